@@ -1,0 +1,1 @@
+//! Fits a history into a model's window.

@@ -1,0 +1,117 @@
+//! A message kept as JSON, so that moving a history is copying bytes.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use crate::{Message, Part, Role};
+
+/// An immutable [`Message`] that is cheap to clone and to serialize.
+///
+/// It dereferences to the message, which is parsed on first use. JSON from a foreign server that
+/// is no message at all reads as one `data` part holding that JSON.
+#[derive(Clone)]
+pub struct SharedMessage(Arc<Inner>);
+
+struct Inner {
+    json: Box<RawValue>,
+    parsed: OnceLock<Box<Message>>,
+    is_one_text: OnceLock<bool>,
+}
+
+const USER_TEXT: &str = r#"{"role":"user","content":[{"text":"#;
+const MODEL_TEXT: &str = r#"{"role":"model","content":[{"text":"#;
+const TEXT_END: &str = "}]}";
+
+impl SharedMessage {
+    fn from_raw(json: Box<RawValue>) -> Self {
+        Self(Arc::new(Inner { json, parsed: OnceLock::new(), is_one_text: OnceLock::new() }))
+    }
+
+    /// The message as JSON.
+    pub fn json(&self) -> &str {
+        self.0.json.get()
+    }
+
+    /// Whether both are clones of one message, rather than merely equal.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// For a user or model message that is one text part and nothing else: its role, and the text
+    /// as a JSON string with its quotes. Providers copy that into a request without parsing it.
+    pub fn plain_text(&self) -> Option<(Role, &str)> {
+        let json = self.json();
+        let (role, rest) = match json.strip_prefix(USER_TEXT) {
+            Some(rest) => (Role::User, rest),
+            None => (Role::Model, json.strip_prefix(MODEL_TEXT)?),
+        };
+        let literal = rest.strip_suffix(TEXT_END)?;
+        let is_one_text = self.0.is_one_text.get_or_init(|| {
+            literal.starts_with('"') && serde_json::from_str::<&RawValue>(literal).is_ok()
+        });
+        is_one_text.then_some((role, literal))
+    }
+
+    /// Who the message is from, without parsing it where that can be avoided.
+    pub fn role(&self) -> Role {
+        let leading =
+            self.json().strip_prefix(r#"{"role":""#).and_then(|rest| rest.split_once('"'));
+        leading.map_or_else(|| self.deref().role.clone(), |(role, _)| Role::from(role))
+    }
+
+    /// An owned copy. Unlike dereferencing, it leaves no parsed copy behind.
+    pub fn to_message(&self) -> Message {
+        serde_json::from_str(self.json()).unwrap_or_else(|_| {
+            let data = serde_json::from_str(self.json()).ok();
+            Message::new(Role::default(), vec![Part { data, ..Part::default() }])
+        })
+    }
+}
+
+impl From<&Message> for SharedMessage {
+    fn from(message: &Message) -> Self {
+        Self::from_raw(serde_json::value::to_raw_value(message).expect("a message is JSON"))
+    }
+}
+
+impl From<Message> for SharedMessage {
+    fn from(message: Message) -> Self {
+        Self::from(&message)
+    }
+}
+
+impl Deref for SharedMessage {
+    type Target = Message;
+
+    fn deref(&self) -> &Message {
+        self.0.parsed.get_or_init(|| Box::new(self.to_message()))
+    }
+}
+
+impl PartialEq for SharedMessage {
+    fn eq(&self, other: &Self) -> bool {
+        self.is_same(other) || self.json() == other.json() || **self == **other
+    }
+}
+
+impl fmt::Debug for SharedMessage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.json())
+    }
+}
+
+impl Serialize for SharedMessage {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.json.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SharedMessage {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Box::deserialize(deserializer).map(Self::from_raw)
+    }
+}

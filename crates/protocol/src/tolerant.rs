@@ -1,0 +1,82 @@
+//! Serde helpers that absorb the differences between Genkit's JS, Go and Python servers.
+
+use serde::{Deserialize, Deserializer};
+
+use crate::SnapshotId;
+
+pub(crate) fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Python writes an index as `0.0`.
+pub(crate) fn whole_number<'de, D: Deserializer<'de>>(input: D) -> Result<Option<u32>, D::Error> {
+    Ok(Option::<f64>::deserialize(input)?.map(|number| number as u32))
+}
+
+/// Python writes a root's parent as `""`.
+pub(crate) fn nonempty_id<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Option<SnapshotId>, D::Error> {
+    Ok(Option::<SnapshotId>::deserialize(input)?.filter(|id| !id.is_empty()))
+}
+
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Defines an enum of wire strings that keeps a value it does not know in `Unrecognized`.
+macro_rules! open_enum {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $wire:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$variant_meta])* $variant,)+
+            /// A value that this version does not know.
+            Unrecognized(Box<str>),
+        }
+
+        impl $name {
+            /// The value as it is written on the wire.
+            pub fn as_str(&self) -> &str {
+                match self {
+                    $(Self::$variant => $wire,)+
+                    Self::Unrecognized(other) => other,
+                }
+            }
+        }
+
+        impl From<&str> for $name {
+            fn from(wire: &str) -> Self {
+                match wire {
+                    $($wire => Self::$variant,)+
+                    other => Self::Unrecognized(other.into()),
+                }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                formatter.write_str(self.as_str())
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+                let wire = <Option<String> as serde::Deserialize>::deserialize(input)?;
+                Ok(wire.as_deref().map(Self::from).unwrap_or_default())
+            }
+        }
+    };
+}
+
+pub(crate) use open_enum;
