@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::SnapshotId;
 
-/// The response header by which a forkline server identifies itself.
+/// The response header by which a forkline agent with a store says that it has every endpoint.
 pub const SERVER_HEADER: &str = "x-forkline";
 
 /// The query parameter that names the snapshot which a turn will write.

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::tolerant::is_default;
 use crate::{AgentInput, JsonObject, Message, SessionId, SnapshotId};
 
+/// The most turns that one fan may have.
+pub const MAX_FAN: usize = 16;
+
 /// One input, run as one or more turns. Sending it again follows those turns and starts none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -123,10 +126,6 @@ pub struct PickRequest {
 pub struct AgentInfo {
     /// Its name.
     pub name: String,
-    /// Whether it keeps snapshots. If not, its state stays with the client.
-    pub has_store: bool,
-    /// The most entries that one fan may have.
-    pub max_variants: u32,
     /// The models that a client may choose; the first is the default.
     pub models: Vec<ModelInfo>,
 }

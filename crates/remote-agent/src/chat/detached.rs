@@ -1,0 +1,82 @@
+//! Turns that run in the background, and are polled.
+
+use std::time::Duration;
+
+use forkline_protocol::{AgentInput, SessionSnapshot, SnapshotId, SnapshotStatus, Status};
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+
+use super::Chat;
+use crate::AgentError;
+use crate::load::not_found;
+use crate::runtime::{Task, sleep};
+
+/// A turn that runs in the background.
+#[derive(Clone, Debug)]
+pub struct DetachedTask {
+    chat: Chat,
+    snapshot_id: SnapshotId,
+}
+
+impl Chat {
+    /// Starts a turn in the background, and resolves as soon as the server has saved it.
+    pub fn detach(&self, input: impl Into<AgentInput>) -> Task<DetachedTask> {
+        let (chat, response) =
+            (self.clone(), self.send(AgentInput { detach: true, ..input.into() }));
+        Task::spawn(Box::pin(async move {
+            let no_id = || AgentError::new(Status::Aborted, "the turn was not saved");
+            let snapshot_id = response.await?.snapshot_id().cloned().ok_or_else(no_id)?;
+            Ok(DetachedTask { chat, snapshot_id })
+        }))
+    }
+}
+
+impl DetachedTask {
+    /// The snapshot that it writes.
+    pub fn snapshot_id(&self) -> &SnapshotId {
+        &self.snapshot_id
+    }
+
+    /// Reads the snapshot every `interval`, until it is no longer pending. The chat then has the
+    /// reply, if it still stands there.
+    pub fn poll(
+        &self,
+        interval: Duration,
+    ) -> BoxStream<'static, Result<SessionSnapshot, AgentError>> {
+        let polls = stream::try_unfold(Some((self.clone(), None)), move |next| async move {
+            let Some((task, pause)) = next else { return Ok(None) };
+            if let Some(pause) = pause {
+                sleep(pause).await;
+            }
+            let snapshot = task.read().await?;
+            let is_pending = snapshot.status == SnapshotStatus::Pending;
+            Ok(Some((snapshot, is_pending.then_some((task, Some(interval))))))
+        });
+        polls.boxed()
+    }
+
+    /// Polls every `interval`, and resolves to the snapshot as it ended, whatever its status.
+    pub async fn wait(&self, interval: Duration) -> Result<SessionSnapshot, AgentError> {
+        let keep_latest = |_, latest| async { Ok(latest) };
+        self.poll(interval).try_fold(SessionSnapshot::default(), keep_latest).await
+    }
+
+    /// Stops it, and returns the status that it had before.
+    pub async fn abort(&self) -> Result<Option<SnapshotStatus>, AgentError> {
+        self.chat.agent().abort(&self.snapshot_id).await
+    }
+
+    async fn read(&self) -> Result<SessionSnapshot, AgentError> {
+        let id = self.snapshot_id.clone();
+        let snapshot = self.chat.agent().get_snapshot(id.clone()).await?;
+        let snapshot = snapshot.ok_or_else(|| not_found(&id))?;
+        let is_there = move |chat: &Chat, id: &SnapshotId| {
+            let view = chat.view();
+            view.turns.is_empty() && view.queued.is_empty() && view.branch.tip_id() == Some(id)
+        };
+        if snapshot.status != SnapshotStatus::Pending && is_there(&self.chat, &id) {
+            self.chat.restore(id).await?;
+        }
+        Ok(snapshot)
+    }
+}

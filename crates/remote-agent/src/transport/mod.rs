@@ -1,0 +1,45 @@
+//! How calls reach an agent.
+
+#[cfg(target_arch = "wasm32")]
+mod browser;
+#[cfg(any(target_arch = "wasm32", feature = "reqwest"))]
+mod http;
+#[cfg(all(not(target_arch = "wasm32"), feature = "reqwest"))]
+mod native;
+
+use bytes::Bytes;
+use forkline_protocol::{ApiError, Call};
+use futures_util::StreamExt;
+use futures_util::future::BoxFuture;
+use futures_util::stream::BoxStream;
+
+#[cfg(any(target_arch = "wasm32", feature = "reqwest"))]
+pub use self::http::{Headers, Http};
+
+/// Carries calls to one agent: over HTTP, or in process.
+pub trait Transport: Send + Sync + 'static {
+    /// Sends `body` and resolves when the reply begins. Only a failure to get any reply is an error.
+    fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>>;
+}
+
+/// An agent's reply to a call. Dropping it closes the connection.
+pub struct Reply {
+    /// The HTTP status code.
+    pub code: u16,
+    /// Whether it comes from a forkline agent with a store, which has every endpoint.
+    pub extended: bool,
+    /// The body, as it arrives.
+    pub body: BoxStream<'static, Result<Bytes, ApiError>>,
+}
+
+impl Reply {
+    /// The whole body.
+    pub async fn text(mut self) -> Result<String, ApiError> {
+        let mut bytes = Vec::new();
+        while let Some(read) = self.body.next().await {
+            bytes.extend_from_slice(&read?);
+        }
+        Ok(String::from_utf8(bytes)
+            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()))
+    }
+}
