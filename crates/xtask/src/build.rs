@@ -1,0 +1,66 @@
+//! Builds the app, the binary and the npm package.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::setup::{self, Tool};
+use crate::shell::{Run, Shell, say};
+
+/// Builds everything that a release ships.
+pub fn dist(shell: &Shell) -> Result<()> {
+    release_app(shell)?;
+    let built = release_binary(shell)?;
+    let folder = shell.root.join("target").join("release");
+    let binary = folder.join(program_file("forkline"));
+    fs::create_dir_all(&folder)?;
+    // Copying a file onto itself would empty it.
+    if binary.canonicalize().ok() != Some(built.canonicalize()?) {
+        fs::copy(built, &binary)?;
+    }
+    npm_package(shell)?;
+    let npm_folder = shell.root.join("target").join("npm");
+    shell.line("npm pack --silent ./remote-agent")?.current_dir(&npm_folder).run()?;
+    say(format!("built {} and the package in {}", binary.display(), npm_folder.display()));
+    Ok(())
+}
+
+/// A trunk command, with the tools that a debug build of the app needs.
+pub fn trunk(shell: &Shell, args: &str) -> Result<Command> {
+    setup::tools(shell, &[Tool::WasmTarget, Tool::WasmBindgen, Tool::Trunk])?;
+    let mut command = shell.line(&format!("trunk --skip-version-check {args}"))?;
+    // Trunk refuses every value but `true` and `false`, and the convention is `1`.
+    if std::env::var_os("NO_COLOR").is_some() {
+        command.env("NO_COLOR", "true");
+    }
+    Ok(command)
+}
+
+/// Builds the optimised app into `dist/`, with compressed copies of its files.
+pub fn release_app(shell: &Shell) -> Result<()> {
+    setup::node(shell)?;
+    setup::tools(shell, &[Tool::WasmTarget, Tool::WasmOpt])?;
+    trunk(shell, "build --release --cargo-profile wasm --dist target/app")?.run()?;
+    shell.line("node crates/xtask/compress-app.js target/app dist")?.run()
+}
+
+/// Builds the release binary, which embeds `dist/`, and gives its path.
+pub fn release_binary(shell: &Shell) -> Result<PathBuf> {
+    shell.line("cargo build --release --package forkline")?.run()?;
+    Ok(shell.target_dir()?.join("release").join(program_file("forkline")))
+}
+
+/// Builds `target/npm/remote-agent`.
+pub fn npm_package(shell: &Shell) -> Result<()> {
+    setup::tools(shell, &[Tool::WasmTarget, Tool::WasmBindgen, Tool::WasmOpt])?;
+    setup::node_packages(shell)?;
+    shell.line("node build.js")?.current_dir(shell.root.join("crates/remote-agent-js")).run()
+}
+
+/// The name of a program's file on this system.
+pub fn program_file(name: &str) -> String {
+    format!("{name}{EXE_SUFFIX}")
+}

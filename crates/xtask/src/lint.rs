@@ -1,0 +1,22 @@
+//! The formatter and the linters, with warnings denied.
+
+use anyhow::Result;
+
+use crate::setup::{self, Tool, WASM_TARGET};
+use crate::shell::{Run, Shell};
+
+const WASM_PACKAGES: [&str; 3] = ["remote-agent", "remote-agent-js", "forkline-web"];
+
+/// Runs them all, the quickest first.
+pub fn lint(shell: &Shell) -> Result<()> {
+    setup::tools(shell, &[Tool::WasmTarget, Tool::Clippy, Tool::Rustfmt])?;
+    setup::node_packages(shell)?;
+    shell.line("cargo fmt --all --check")?.run()?;
+    shell.line("npm run --silent lint")?.run()?;
+
+    let wasm_packages = WASM_PACKAGES.map(|name| format!("--package {name}")).join(" ");
+    for scope in ["--workspace".to_owned(), format!("--target {WASM_TARGET} {wasm_packages}")] {
+        shell.line(&format!("cargo clippy {scope} --all-targets -- --deny warnings"))?.run()?;
+    }
+    Ok(())
+}

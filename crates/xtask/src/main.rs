@@ -1,0 +1,53 @@
+//! The project's chores. Each command sets up the tools that it needs and finds missing.
+
+mod build;
+mod lint;
+mod run;
+mod setup;
+mod shell;
+mod test;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use crate::shell::Shell;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  demo [ARG]...       build and serve the app; the arguments go to `forkline serve`
+  dev [ARG]...        the same with debug builds, and `trunk serve` for live reload
+  test [SUITE]...     run every test, or only: rust, examples, wasm, npm, interop, browser
+  lint                run rustfmt, clippy, oxlint and tsc
+  dist                build target/release/forkline and the npm package in target/npm
+  bench [SECTION]...  run the benchmarks; `bench --help` lists the sections
+  conformance FILE    run a Genkit agent spec
+  setup               set up every tool, and Firefox
+  exec PROGRAM [ARG]...   run a program with the tools that were set up on its PATH";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    dispatch(&args.iter().map(String::as_str).collect::<Vec<_>>()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(args: &[&str]) -> Result<ExitCode> {
+    let shell = &Shell::new()?;
+    match args {
+        ["demo", args @ ..] => return run::demo(shell, args),
+        ["conformance", file] => return run::conformance(shell, file),
+        ["exec", program, args @ ..] => return run::exec(shell, program, args),
+        ["dev", args @ ..] => run::dev(shell, args)?,
+        ["bench", args @ ..] => run::bench(shell, args)?,
+        ["test", suites @ ..] => test::test(shell, suites)?,
+        ["lint"] => lint::lint(shell)?,
+        ["dist"] => build::dist(shell)?,
+        ["setup"] => setup::everything(shell)?,
+        [] | ["help" | "--help" | "-h"] => println!("{USAGE}"),
+        _ => bail!("`cargo xtask {}` is not a command\n\n{USAGE}", args.join(" ")),
+    }
+    Ok(ExitCode::SUCCESS)
+}
