@@ -14,7 +14,7 @@ pub struct ProviderOptions {
     pub api_key: Option<ApiKey>,
     /// The environment variable that holds the key.
     pub api_key_env: Option<String>,
-    /// Anthropic's `anthropic-version`, or the `api-version` of an Azure deployment.
+    /// Azure's `api-version`. Without one, its `/openai/v1` API is used.
     pub api_version: Option<String>,
     /// How many tokens the prompt and the reply may have together.
     pub window: Option<u32>,
@@ -22,8 +22,8 @@ pub struct ProviderOptions {
     pub images: Option<bool>,
     /// Whether the model calls tools.
     pub tools: Option<bool>,
-    /// How long to wait for the first byte of a reply.
-    pub first_byte_timeout_ms: Option<u32>,
+    /// How long to wait in silence for a reply to start.
+    pub start_timeout_ms: Option<u32>,
     /// How long a reply may be silent after that.
     pub silence_timeout_ms: Option<u32>,
     /// How often a call that failed before any output is tried again.

@@ -64,3 +64,48 @@ pub fn estimate_tokens(message: &SharedMessage) -> u32 {
 pub(crate) fn tokens_in_bytes(bytes: usize) -> u32 {
     u32::try_from(bytes.div_ceil(5) * 2).unwrap_or(u32::MAX)
 }
+
+#[cfg(test)]
+mod tests {
+    use forkline_protocol::Message;
+
+    use super::*;
+
+    /// Turns of a question, a call, a result and an answer, and then one more question.
+    fn turns(count: usize) -> Vec<SharedMessage> {
+        let roles = [Role::User, Role::Model, Role::Tool, Role::Model].into_iter().cycle();
+        roles.take(count * 4 + 1).map(|role| Message::new(role, vec![]).into()).collect()
+    }
+
+    #[test]
+    fn the_cut_keeps_whole_turns_within_the_budget_and_moves_rarely() {
+        let mut cuts = Vec::new();
+        for count in 0..300 {
+            let messages = turns(count);
+            let cut = messages_to_omit(&messages, 3000, |_| 10).unwrap();
+            let kept = (messages.len() - cut) * 10;
+            assert_eq!(messages[cut].role(), Role::User);
+            assert!(kept <= 3000 && (cut == 0 || kept > 1950), "{kept} tokens of {count} turns");
+            cuts.push(cut);
+        }
+        assert!(cuts.is_sorted());
+        assert!(cuts.chunk_by(|a, b| a == b).all(|same| same.len() >= 25));
+    }
+
+    #[test]
+    fn a_last_turn_that_does_not_fit_is_an_error() {
+        let messages = turns(2);
+        assert_eq!(messages_to_omit(&messages, 10, |_| 10), Ok(8));
+        let error = messages_to_omit(&messages[..8], 39, |_| 10).unwrap_err();
+        assert_eq!(error.status, Status::OutOfRange);
+        assert!(error.message.contains("about 40 tokens"), "{error}");
+    }
+
+    #[test]
+    fn an_image_counts_as_its_price_and_chinese_as_a_token_a_character() {
+        let url = format!("data:image/png;base64,{}", "A".repeat(1 << 20));
+        let image = Message::new(Role::User, vec![Part::media(url, "image/png")]);
+        assert!((1600..1700).contains(&estimate_tokens(&image.into())));
+        assert!(estimate_tokens(&Message::user("猫".repeat(1000)).into()) >= 1200);
+    }
+}
