@@ -108,7 +108,7 @@ impl ApiError {
 
     /// Reads the body of a rejected request: an error, bare or wrapped, or plain text.
     pub fn from_http(code: u16, body: &str) -> Self {
-        let mut error = match serde_json::from_str(body) {
+        let mut error = match crate::parse_json(body) {
             Ok(json) => Self::from_json(json),
             Err(_) => Self::new(Status::Unknown, body.trim()),
         };

@@ -5,7 +5,9 @@ use std::io::Write;
 use serde::{Deserialize, Serialize};
 
 use crate::tolerant::is_default;
-use crate::{AgentOutput, AgentStreamChunk, ApiError, LineDecoder, SnapshotDelta, Status};
+use crate::{
+    AgentOutput, AgentStreamChunk, ApiError, LineDecoder, SnapshotDelta, Status, parse_json,
+};
 
 /// The only way to keep a stream alive that Genkit's JavaScript client accepts.
 pub const KEEP_ALIVE_FRAME: &[u8] = b"data: {\"message\":{}}\n\n";
@@ -97,7 +99,7 @@ impl FrameDecoder {
 }
 
 fn parse_frame(json: &[u8]) -> Result<Frame, ApiError> {
-    serde_json::from_str(&String::from_utf8_lossy(json)).map_err(|cause| {
+    parse_json(&String::from_utf8_lossy(json)).map_err(|cause| {
         ApiError::new(Status::Internal, format!("the server sent an unreadable frame: {cause}"))
     })
 }

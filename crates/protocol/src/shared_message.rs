@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use crate::{Message, Part, Role};
+use crate::{Message, Part, Role, parse_json};
 
 /// An immutable [`Message`] that is cheap to clone and to serialize.
 ///
@@ -20,6 +20,8 @@ struct Inner {
     json: Box<RawValue>,
     parsed: OnceLock<Box<Message>>,
     is_one_text: OnceLock<bool>,
+    #[cfg(target_arch = "wasm32")]
+    companion: OnceLock<Box<dyn std::any::Any + Send + Sync>>,
 }
 
 const USER_TEXT: &str = r#"{"role":"user","content":[{"text":"#;
@@ -28,7 +30,13 @@ const TEXT_END: &str = "}]}";
 
 impl SharedMessage {
     fn from_raw(json: Box<RawValue>) -> Self {
-        Self(Arc::new(Inner { json, parsed: OnceLock::new(), is_one_text: OnceLock::new() }))
+        Self(Arc::new(Inner {
+            json,
+            parsed: OnceLock::new(),
+            is_one_text: OnceLock::new(),
+            #[cfg(target_arch = "wasm32")]
+            companion: OnceLock::new(),
+        }))
     }
 
     /// The message as JSON.
@@ -39,6 +47,12 @@ impl SharedMessage {
     /// Whether both are clones of one message, rather than merely equal.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// A place for the message's JavaScript object, which then lives exactly as long as it does.
+    #[cfg(target_arch = "wasm32")]
+    pub fn companion(&self) -> &OnceLock<Box<dyn std::any::Any + Send + Sync>> {
+        &self.0.companion
     }
 
     /// For a user or model message that is one text part and nothing else: its role, and the text
@@ -65,8 +79,8 @@ impl SharedMessage {
 
     /// An owned copy. Unlike dereferencing, it leaves no parsed copy behind.
     pub fn to_message(&self) -> Message {
-        serde_json::from_str(self.json()).unwrap_or_else(|_| {
-            let data = serde_json::from_str(self.json()).ok();
+        parse_json(self.json()).unwrap_or_else(|_| {
+            let data = parse_json(self.json()).ok();
             Message::new(Role::default(), vec![Part { data, ..Part::default() }])
         })
     }

@@ -8,12 +8,13 @@ use forkline_protocol::{
     AbortResult, AgentInfo, AgentInit, ApiError, Call, CompareRequest, Comparison, Deleted,
     Endpoint, Lookup, RenameRequest, RequestBody, ResponseBody, SessionId, SessionPage,
     SessionSnapshot, SessionsRequest, Siblings, SnapshotId, SnapshotIds, SnapshotStatus, Status,
+    parse_json,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::cache::Cache;
-use crate::runtime::lock;
+use crate::runtime::{lock, new_id};
 use crate::turn::attach;
 use crate::{AgentError, Chat, Reply, Transport, Tree, Turn};
 
@@ -126,7 +127,19 @@ impl RemoteAgent {
 
     /// What the agent offers, or `None` if it has only Genkit's endpoints.
     pub async fn info(&self) -> Result<Option<AgentInfo>, AgentError> {
-        none_if(Status::Unimplemented, self.request(Endpoint::Info, &()).await)
+        let ask = async || none_if(Status::Unimplemented, self.request(Endpoint::Info, &()).await);
+        match ask().await {
+            // A browser reports another origin's missing route as a failed fetch. If a route that
+            // every server has does answer, the server is up.
+            Err(error) if error.status == Status::Unavailable && !self.is_extended() => {
+                match self.get_snapshot(new_id()).await {
+                    Err(probe) if probe.status == Status::Unavailable => Err(error),
+                    _ if self.is_extended() => ask().await,
+                    _ => Ok(None),
+                }
+            }
+            result => result,
+        }
     }
 
     /// The shape of a session.
@@ -182,7 +195,7 @@ impl RemoteAgent {
         data: &(impl Serialize + Sync),
     ) -> Result<T, AgentError> {
         let body = self.call(call.into(), to_json(&RequestBody { data })).await?.text().await?;
-        let parsed = serde_json::from_str::<ResponseBody<T>>(&body);
+        let parsed = parse_json::<ResponseBody<T>>(&body);
         parsed.map(|body| body.result).map_err(unreadable)
     }
 
