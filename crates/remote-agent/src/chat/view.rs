@@ -1,12 +1,13 @@
 //! What a user interface draws, and how it hears of changes.
 
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use forkline_protocol::{SessionId, SharedMessage, SnapshotId};
+use forkline_protocol::{Origin, SessionId, SharedMessage, SnapshotId};
 
 use super::{Chat, Listener, WeakChat};
 use crate::branch::history_of;
-use crate::{Branch, Snapshot, Turn};
+use crate::{Branch, Interrupt, Snapshot, Turn};
 
 /// A chat at one moment: settled snapshots, then the turns on top of them. Cheap to take.
 #[derive(Clone, Debug, Default)]
@@ -36,9 +37,47 @@ impl ChatView {
         }
     }
 
+    /// What the lanes said before [`Self::turns`] and since they parted, oldest first. A round is
+    /// one question, with each lane's snapshot for it, or `None` where a lane has no reply to it.
+    pub fn lane_rounds(&self) -> Vec<Vec<Option<Arc<Snapshot>>>> {
+        let bases: Vec<Branch> = self.turns.iter().map(Turn::base).collect();
+        let mut holders: HashMap<&SnapshotId, usize> = HashMap::new();
+        for snapshot in bases.iter().flat_map(Branch::snapshots) {
+            *holders.entry(&snapshot.snapshot_id).or_default() += 1;
+        }
+        let is_own = |snapshot: &&Arc<Snapshot>| {
+            snapshot.provenance.origin == Origin::Lane
+                && holders[&snapshot.snapshot_id] < bases.len()
+        };
+        let mut lanes: Vec<VecDeque<_>> = bases
+            .iter()
+            .map(|base| base.snapshots().iter().rev().take_while(is_own).cloned().collect())
+            .collect();
+        let mut rounds = Vec::new();
+        while let Some(latest) = lanes.iter().max_by_key(|it| it.len()).and_then(VecDeque::front) {
+            let question = latest.question.clone();
+            let answers = |snapshot: &mut Arc<Snapshot>| snapshot.question == question;
+            rounds.push(lanes.iter_mut().map(|lane| lane.pop_front_if(answers)).collect());
+        }
+        rounds.reverse();
+        rounds
+    }
+
     /// The snapshot that names what is on screen, for the URL. A running turn's id counts.
     pub fn snapshot_id(&self) -> Option<SnapshotId> {
         self.current.as_ref().map(Turn::snapshot_id).or_else(|| self.branch.snapshot_id().cloned())
+    }
+
+    /// Whether any turn is running or queued.
+    pub fn is_running(&self) -> bool {
+        self.turns.iter().chain(&self.queued).any(Turn::is_running)
+    }
+
+    /// The tool calls that wait for an answer where the chat stands. None do while a turn runs there.
+    pub fn interrupts(&self) -> Vec<Interrupt> {
+        let is_answered = self.current.iter().chain(&self.queued).any(Turn::is_running);
+        let reply = self.branch.last().filter(|_| !is_answered).and_then(|it| it.replies.last());
+        reply.map(|reply| Interrupt::all_in(&reply.content)).unwrap_or_default()
     }
 
     /// The history, then the current turn as far as it has streamed, then the queued questions.

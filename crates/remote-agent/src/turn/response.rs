@@ -21,6 +21,17 @@ impl Response {
         Self(Arc::new((output, branch)))
     }
 
+    /// The failed result of a call that was rejected with `error` while it stood at `branch`.
+    pub fn rejected(error: &AgentError, branch: &Branch) -> Self {
+        let output = AgentOutput {
+            snapshot_id: branch.snapshot_id().cloned(),
+            finish_reason: Some(FinishReason::Failed),
+            error: Some(error.clone().into()),
+            ..AgentOutput::default()
+        };
+        Self::new(output, branch.clone())
+    }
+
     pub(super) fn into_outcome(self) -> Result<Self, AgentError> {
         if self.finish_reason() != FinishReason::Failed {
             return Ok(self);
