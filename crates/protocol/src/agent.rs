@@ -65,6 +65,7 @@ pub struct TurnRequest {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 // Ignoring a misspelt key here would silently start a new conversation.
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct AgentInit {
     /// Fork exactly at this snapshot.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -97,6 +98,7 @@ impl From<SessionState> for AgentInit {
 
 /// What a turn adds to the conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct AgentInput {
     /// The question.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -106,6 +108,7 @@ pub struct AgentInput {
     pub resume: Option<Resume>,
     /// Return at once, and run the turn in the background.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub detach: bool,
 }
 
@@ -135,18 +138,22 @@ impl From<Resume> for AgentInput {
 
 /// Answers to the paused tool calls of an interrupted turn. It must cover all of them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Resume {
     /// `toolResponse` parts that stand in for the tools' results.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub respond: Vec<Part>,
     /// `toolRequest` parts to run again; the tool is handed their `metadata.resumed`.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub restart: Vec<Part>,
 }
 
 /// The result of a turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct AgentOutput {
     /// The session.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -162,6 +169,7 @@ pub struct AgentOutput {
     pub message: Option<SharedMessage>,
     /// The session's artifacts.
     #[serde(default, deserialize_with = "null_as_default", skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub artifacts: Vec<Artifact>,
     /// Why the turn ended.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -174,6 +182,7 @@ pub struct AgentOutput {
 /// One event of a running turn. An empty one keeps the connection alive.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct AgentStreamChunk {
     /// More of a message.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -197,6 +206,7 @@ impl From<ModelChunk> for AgentStreamChunk {
 
 /// More of one of a turn's messages.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ModelChunk {
     /// Who the message is from.
     #[serde(default)]
@@ -225,6 +235,7 @@ impl ModelChunk {
 /// The last chunk of a turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct TurnEnd {
     /// The snapshot that the turn wrote, also if it failed.
     #[serde(default, deserialize_with = "nonempty_id", skip_serializing_if = "Option::is_none")]
@@ -237,6 +248,7 @@ pub struct TurnEnd {
 /// Everything that a conversation holds at one point.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SessionState {
     /// The session.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -255,6 +267,7 @@ pub struct SessionState {
 /// A snapshot with its whole state.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SessionSnapshot {
     /// Its id.
     pub snapshot_id: SnapshotId,

@@ -85,6 +85,7 @@ impl Status {
 
 /// A rejected request, or the reason that a turn failed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ApiError {
     /// Its kind.
     pub status: Status,

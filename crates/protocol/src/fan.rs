@@ -64,6 +64,7 @@ pub enum Base {
 
 /// A model and its settings. What is left out is the agent's default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ModelChoice {
     /// One of the agent's models, as `provider/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,6 +83,7 @@ impl From<&str> for ModelChoice {
 /// Asks the questions from one snapshot to another again, one after another.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ReplayRequest {
     /// The first snapshot whose question is asked.
     pub from: SnapshotId,
@@ -123,6 +125,7 @@ pub struct PickRequest {
 /// What an agent offers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct AgentInfo {
     /// Its name.
     pub name: String,
@@ -133,6 +136,7 @@ pub struct AgentInfo {
 /// One of an agent's models.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ModelInfo {
     /// Its name, as `provider/name`.
     pub name: String,
@@ -146,6 +150,7 @@ pub struct ModelInfo {
 /// How far the download of a model has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Loading {
     /// Bytes that have arrived.
     pub done_bytes: u64,

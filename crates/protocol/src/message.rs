@@ -23,6 +23,7 @@ open_enum! {
 
 /// One message of a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Message {
     /// Who it is from.
     #[serde(default)]
@@ -74,6 +75,7 @@ impl Message {
 /// `tool_request` and `tool_response`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Part {
     /// Text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -195,6 +197,7 @@ impl Parts for [Part] {
 /// An image or other file, by URL.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Media {
     /// Where it is; a `data:` URL holds the bytes themselves.
     #[serde(default)]
@@ -206,6 +209,7 @@ pub struct Media {
 
 /// A reference to a resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Resource {
     /// Its URI.
     #[serde(default)]
@@ -214,6 +218,7 @@ pub struct Resource {
 
 /// A model's call of a tool.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ToolRequest {
     /// The tool's name.
     #[serde(default)]
@@ -239,6 +244,7 @@ impl ToolRequest {
 
 /// The result of a tool call.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct ToolResponse {
     /// The tool's name.
     #[serde(default)]
@@ -256,6 +262,7 @@ pub struct ToolResponse {
 
 /// A document that a turn produced beside its reply.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Artifact {
     /// A later artifact of the same name replaces this one.
     #[serde(skip_serializing_if = "Option::is_none")]

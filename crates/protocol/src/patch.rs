@@ -36,6 +36,7 @@ open_enum! {
 
 /// One step of a JSON Patch.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct PatchOp {
     /// What it does.
     pub op: PatchKind,
@@ -46,6 +47,7 @@ pub struct PatchOp {
     pub from: Option<String>,
     /// The value of an add, replace or test. Python leaves out a `null`.
     #[serde(default)]
+    #[cfg_attr(feature = "ts", ts(as = "Option<Value>", optional))]
     pub value: Value,
 }
 

@@ -33,6 +33,7 @@ open_enum! {
 /// Tokens that a model read and wrote.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Usage {
     /// All input tokens, cached or not.
     pub input_tokens: u32,
@@ -40,9 +41,11 @@ pub struct Usage {
     pub output_tokens: u32,
     /// The input tokens that were read from a prompt cache.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub cached_tokens: u32,
     /// The input tokens that were written to a prompt cache, where that has its own price.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub cache_write_tokens: u32,
 }
 
@@ -58,12 +61,14 @@ impl AddAssign for Usage {
 /// How a snapshot was made, and what that took.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Provenance {
     /// The operation that made it.
     #[serde(default)]
     pub origin: Origin,
     /// The snapshots that it was made from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub sources: Vec<SnapshotId>,
     /// The model, as `provider/name`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,5 +90,6 @@ pub struct Provenance {
     pub duration_ms: Option<u32>,
     /// How many of the oldest messages were left out to fit the model's window.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub omitted_messages: u32,
 }

@@ -14,7 +14,8 @@ use crate::{Message, Part, Role, parse_json};
 /// It dereferences to the message, which is parsed on first use. JSON from a foreign server that
 /// is no message at all reads as one `data` part holding that JSON.
 #[derive(Clone)]
-pub struct SharedMessage(Arc<Inner>);
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+pub struct SharedMessage(#[cfg_attr(feature = "ts", ts(as = "Message"))] Arc<Inner>);
 
 struct Inner {
     json: Box<RawValue>,

@@ -33,9 +33,11 @@ macro_rules! open_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $wire:literal,)+ }) => {
         $(#[$meta])*
         #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
         pub enum $name {
-            $($(#[$variant_meta])* $variant,)+
+            $($(#[$variant_meta])* #[cfg_attr(feature = "ts", ts(rename = $wire))] $variant,)+
             /// A value that this version does not know.
+            #[cfg_attr(feature = "ts", ts(skip))]
             Unrecognized(Box<str>),
         }
 

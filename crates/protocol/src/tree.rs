@@ -9,6 +9,7 @@ use crate::{Origin, PatchOp, SessionId, SnapshotId, SnapshotStatus, Usage};
 /// A session's snapshots, without their content.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SessionTree {
     /// The session.
     pub session_id: SessionId,
@@ -23,6 +24,7 @@ pub struct SessionTree {
 /// One snapshot in a tree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct TreeNode {
     /// Its id.
     pub snapshot_id: SnapshotId,
@@ -46,11 +48,13 @@ pub struct TreeNode {
     pub preview: String,
     /// Whether it is the latest pick among its variants.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "ts", ts(as = "Option<_>", optional))]
     pub picked: bool,
 }
 
 /// The other turns that stand where one snapshot does.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Siblings {
     /// The replies to its question, itself included, oldest first.
     pub variants: Vec<TreeNode>,
@@ -62,6 +66,7 @@ pub struct Siblings {
 /// Asks for a page of sessions, the most recently active first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SessionsRequest {
     /// The `next` of the page before.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -73,6 +78,7 @@ pub struct SessionsRequest {
 
 /// A page of sessions.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SessionPage {
     /// The sessions.
     pub sessions: Vec<SessionSummary>,
@@ -84,6 +90,7 @@ pub struct SessionPage {
 /// One session in a listing.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct SessionSummary {
     /// Its id.
     pub session_id: SessionId,
@@ -110,6 +117,7 @@ pub struct RenameRequest {
 /// What a deletion removed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Deleted {
     /// The snapshots that are gone.
     pub snapshot_ids: Vec<SnapshotId>,
@@ -131,6 +139,7 @@ pub struct CompareRequest {
 /// How two snapshots differ.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct Comparison {
     /// The last snapshot that both histories share, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -148,6 +157,7 @@ pub struct Comparison {
 /// One side of a comparison, counted from the common ancestor.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct BranchSummary {
     /// The snapshot.
     pub snapshot_id: SnapshotId,
@@ -168,6 +178,7 @@ pub struct BranchSummary {
 
 /// A run of words in a comparison.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS), ts(optional_fields))]
 pub struct DiffSpan {
     /// Which replies have it.
     pub kind: DiffKind,
@@ -178,6 +189,7 @@ pub struct DiffSpan {
 /// Which of two replies has a run of words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
 pub enum DiffKind {
     /// Both.
     Same,

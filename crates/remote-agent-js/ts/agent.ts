@@ -1,0 +1,105 @@
+import type { AgentChat } from './chat-api.js';
+import { Chat, lookupOf } from './chat.js';
+import { AgentError } from './error.js';
+import {
+  type AbortOptions,
+  type HeaderSource,
+  headerReader,
+  optionsOf,
+  signalOf,
+} from './options.js';
+import { type AgentTurn, toTurn } from './turn.js';
+import type { AgentInit, SessionSnapshot, SnapshotLookup } from './types.js';
+import { AgentHandle } from './wasm/binding.js';
+import type * as wire from './wire.js';
+
+/** Where an agent is, and how to call it. */
+export interface RemoteAgentOptions {
+  /** The agent's URL, which in a page may be relative. */
+  url: string;
+  /** `${url}/getSnapshot` unless set. */
+  getSnapshotUrl?: string;
+  /** `${url}/abort` unless set. */
+  abortUrl?: string;
+  headers?: HeaderSource;
+  /** Has no effect: the agent's replies show where its state is kept. */
+  stateManagement?: 'server' | 'client';
+  /** How long to keep re-attaching to a turn whose connection dropped. 30,000 unless set. */
+  retryBudgetMs?: number;
+  /** How many bytes of snapshots to keep beyond those that chats show. 32 MB unless set. */
+  cacheBytes?: number;
+}
+
+/** How much of a history to load. */
+export interface LoadOptions {
+  /** Only this many turns from the end; `chat.loadEarlier` loads more. All unless set. */
+  turns?: number;
+}
+
+/** A client of one agent. Its chats share a cache of snapshots. */
+export interface AgentAPI<State = unknown> {
+  /** A chat that continues from `init`. It makes no request, so its history comes with its first turn. */
+  chat(init?: AgentInit<State>): AgentChat<State>;
+  /** A chat with its history, its running turns and the variants that are still on offer. */
+  loadChat(lookup: string | SnapshotLookup, options?: LoadOptions): Promise<AgentChat<State>>;
+  /** A snapshot with its whole state, or `undefined` if there is none. */
+  getSnapshot(lookup: string | SnapshotLookup): Promise<SessionSnapshot<State> | undefined>;
+  /** Stops a snapshot's turn. Resolves to its status before, or `undefined` for an unknown id. */
+  abort(snapshotId: string): Promise<wire.SnapshotStatus | undefined>;
+  /** Follows a turn from anywhere: all that it has streamed so far, then the rest. */
+  attach(snapshotId: string, options?: AbortOptions): AgentTurn<State>;
+  /** The agent's name and models, or `undefined` if it has only Genkit's endpoints. */
+  info(): Promise<wire.AgentInfo | undefined>;
+  /** A page of sessions, the most recently active first. */
+  sessions(page?: wire.SessionsRequest): Promise<wire.SessionPage>;
+  /** Gives a session a title. */
+  renameSession(sessionId: string, title: string): Promise<void>;
+  /** A session's snapshots, without their content. */
+  tree(sessionId: string): Promise<wire.SessionTree>;
+  /** The variants and edits of each snapshot, in the same order. */
+  siblings(snapshotIds: readonly string[]): Promise<wire.Siblings[]>;
+  /** How two snapshots of one session differ. */
+  compare(a: string, b: string): Promise<wire.Comparison>;
+  /** Deletes a snapshot and all that follows it. Chats that stood there move up to what is left. */
+  deleteBranch(snapshotId: string): Promise<wire.Deleted>;
+  /** Deletes a session. */
+  deleteSession(sessionId: string): Promise<wire.Deleted>;
+}
+
+function undefinedIf(status: wire.Status): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof AgentError && error.status === status) return undefined;
+    throw error;
+  };
+}
+
+/** @internal The WebAssembly must be loaded. */
+export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State> {
+  const { url, getSnapshotUrl, abortUrl, headers, retryBudgetMs, cacheBytes } = optionsOf(options);
+  const readHeaders = headers == null ? undefined : headerReader(headers);
+  const agent = new AgentHandle(url, getSnapshotUrl, abortUrl, readHeaders, retryBudgetMs, cacheBytes);
+  const request = async (path: string, data?: unknown) => agent.request(path, data);
+
+  return {
+    chat: (init) => new Chat(agent.chat(init ?? {})),
+    loadChat: async (lookup, load) =>
+      new Chat(await agent.loadChat(lookupOf(lookup), optionsOf(load).turns)),
+    getSnapshot: (lookup) =>
+      request('/getSnapshot', lookupOf(lookup)).catch(undefinedIf('NOT_FOUND')),
+    abort: async (id) => agent.abort(id),
+    attach(id, attach) {
+      const signal = signalOf(attach);
+      return toTurn(agent.attach(id), signal);
+    },
+    info: () => request('/info').catch(undefinedIf('UNIMPLEMENTED')),
+    sessions: (page) => request('/sessions', page ?? {}),
+    async renameSession(sessionId, title) {
+      await request('/renameSession', { sessionId, title });
+    },
+    tree: (sessionId) => request('/tree', { sessionId }),
+    siblings: (snapshotIds) => request('/siblings', { snapshotIds }),
+    compare: (a, b) => request('/compare', { a, b }),
+    deleteBranch: async (id) => agent.deleteBranch(id),
+    deleteSession: async (id) => agent.deleteSession(id),
+  };
+}

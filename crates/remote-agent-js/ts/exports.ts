@@ -1,0 +1,40 @@
+// What both entry points export.
+export type { AgentAPI, LoadOptions, RemoteAgentOptions } from './agent.js';
+export type { AgentChat, Lanes, ReplayOptions } from './chat-api.js';
+export { AgentError } from './error.js';
+export type { AbortOptions, Choices, HeaderSource, HeaderValues, SendOptions } from './options.js';
+export type { AgentInterrupt, AgentResponse } from './response.js';
+export type { AgentChunk, AgentTurn, DetachedTask, PollOptions } from './turn.js';
+export type * from './types.js';
+export type { ChatView, TurnView } from './view.js';
+export type {
+  AgentInfo,
+  AgentInput,
+  AgentStreamChunk,
+  ApiError,
+  Artifact,
+  BranchSummary,
+  Comparison,
+  Deleted,
+  DiffSpan,
+  Media,
+  ModelChoice,
+  ModelChunk,
+  ModelInfo,
+  Origin,
+  PatchOp,
+  Provenance,
+  Resume,
+  Role,
+  SessionPage,
+  SessionSummary,
+  SessionTree,
+  SessionsRequest,
+  Siblings,
+  SnapshotStatus,
+  Status,
+  ToolRequest,
+  ToolResponse,
+  TreeNode,
+  Usage,
+} from './wire.js';

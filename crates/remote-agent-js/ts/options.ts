@@ -1,0 +1,80 @@
+import { invalidArgument } from './wasm/binding.js';
+import type { ModelChoice } from './wire.js';
+
+/** Options of a call that starts turns. */
+export interface AbortOptions {
+  /** Stops the turns, as their `abort()` does. */
+  abortSignal?: AbortSignal;
+}
+
+/** Options of a call that starts one turn. A model or settings need a forkline server. */
+export interface SendOptions extends AbortOptions, ModelChoice {}
+
+/** The turns of a fan: how many, or a model (and settings) for each. */
+export type Choices = number | readonly (string | ModelChoice)[];
+
+/** Names and values of HTTP headers. An `undefined` value sends none. */
+export type HeaderValues = Record<string, string | undefined> | Iterable<[string, string]>;
+
+/** Headers, or a function that is asked for them before every request. */
+export type HeaderSource = HeaderValues | (() => HeaderValues | Promise<HeaderValues>);
+
+/** @internal Reading fields of a string would find none, and ignore what the caller meant. */
+export function optionsOf<Options extends object>(
+  options: Options | undefined,
+  name = 'options',
+): Partial<Options> {
+  if (options != null && (typeof options !== 'object' || Array.isArray(options))) {
+    throw invalidArgument(name, 'expected an object');
+  }
+  return options ?? {};
+}
+
+/** @internal */
+export function signalOf(options?: AbortOptions): AbortSignal | undefined {
+  const { abortSignal } = optionsOf(options);
+  if (abortSignal != null && typeof abortSignal.addEventListener !== 'function') {
+    throw invalidArgument('abortSignal', 'expected an AbortSignal');
+  }
+  return abortSignal;
+}
+
+/** @internal */
+export function choiceOf(options?: ModelChoice): ModelChoice {
+  const { model, config } = optionsOf(options);
+  return { model, config };
+}
+
+/** @internal */
+export function choicesOf(choices: Choices): unknown {
+  if (!Array.isArray(choices)) return choices;
+  return choices.map((choice) => (typeof choice === 'string' ? { model: choice } : choiceOf(choice)));
+}
+
+/** @internal Resolves to pairs of strings, or rejects with a status and a message. */
+export function headerReader(source: HeaderSource): () => Promise<string[][]> {
+  return () =>
+    // A step later, so that the user's function does not run on WebAssembly's stack.
+    Promise.resolve()
+      .then(() => (typeof source === 'function' ? source() : source))
+      .then(headerPairs)
+      .catch((thrown: unknown) => {
+        const message = `the headers could not be made: ${describe(thrown)}`;
+        return Promise.reject({ status: 'UNKNOWN', message });
+      });
+}
+
+function headerPairs(values: HeaderValues | undefined): string[][] {
+  if (values == null) return [];
+  if (typeof values !== 'object') throw new TypeError(`expected an object, not a ${typeof values}`);
+  const pairs = Symbol.iterator in values ? [...values] : Object.entries(values);
+  return pairs.filter(([, value]) => value != null).map(([name, value]) => [`${name}`, `${value}`]);
+}
+
+function describe(thrown: unknown): string {
+  try {
+    return String((thrown as Error | undefined)?.message ?? thrown);
+  } catch {
+    return 'something was thrown that has no text';
+  }
+}
