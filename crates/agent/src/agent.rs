@@ -1,0 +1,121 @@
+//! An agent, and its use in process.
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use forkline_protocol::{ApiError, Call, Status};
+use forkline_store::{Owner, Scope, Store};
+use futures_util::future::BoxFuture;
+use futures_util::{StreamExt, stream};
+use remote_agent::{Chat, RemoteAgent, Reply, Transport};
+
+use crate::models::Models;
+use crate::turn::Running;
+use crate::{AgentBuilder, Answer, Tool, TurnContext, TurnResult};
+
+pub(crate) type Handler =
+    Box<dyn Fn(TurnContext) -> BoxFuture<'static, Result<TurnResult, ApiError>> + Send + Sync>;
+
+/// A prompt with tools, or a custom function, that takes turns. Clones are the same agent.
+#[derive(Clone)]
+pub struct Agent(pub(crate) Arc<Definition>);
+
+pub(crate) struct Definition {
+    pub(crate) name: Arc<str>,
+    pub(crate) system: Option<String>,
+    pub(crate) models: Models,
+    pub(crate) tools: Vec<Tool>,
+    pub(crate) tool_definitions: Vec<forkline_model::ToolDefinition>,
+    /// `None` for a prompt agent.
+    pub(crate) handler: Option<Handler>,
+    pub(crate) store: Option<Store>,
+    pub(crate) max_tool_rounds: u32,
+    pub(crate) max_chain_length: Option<NonZeroU32>,
+    pub(crate) allows_any_role: bool,
+    pub(crate) allows_repeated_side_effects: bool,
+    pub(crate) running: Arc<Running>,
+}
+
+impl Agent {
+    /// Starts to define an agent. Its name is the last part of its URL, and scopes its snapshots.
+    pub fn builder(name: impl Into<String>) -> AgentBuilder {
+        AgentBuilder::new(name.into())
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The names of its models; the first is the default.
+    pub fn model_names(&self) -> Vec<&str> {
+        self.0.models.names()
+    }
+
+    /// Whether it keeps snapshots. If not, its state stays with the client.
+    pub fn has_store(&self) -> bool {
+        self.0.store.is_some()
+    }
+
+    /// A new conversation in process, for the default owner.
+    pub fn chat(&self) -> Chat {
+        self.client().chat()
+    }
+
+    /// A client that calls this agent in process, for the default owner.
+    pub fn client(&self) -> RemoteAgent {
+        RemoteAgent::over(self.clone())
+    }
+
+    /// A client that calls this agent in process, for `owner`.
+    pub fn client_for(&self, owner: Owner) -> RemoteAgent {
+        RemoteAgent::over(Owned(self.clone(), owner))
+    }
+
+    /// Refuses new turns, and gives the running ones `grace` to end. Those that have not by then
+    /// fail, with their replies so far saved.
+    pub async fn shutdown(&self, grace: Duration) {
+        self.0.running.shut_down(grace).await;
+    }
+
+    pub(crate) fn scope(&self, owner: Owner) -> Scope {
+        Scope { owner, agent: self.0.name.clone() }
+    }
+
+    pub(crate) fn store(&self) -> Result<&Store, ApiError> {
+        self.0.store.as_ref().ok_or_else(|| {
+            let message = format!("agent '{}' has no store, and this requires one", self.name());
+            ApiError::new(Status::FailedPrecondition, message)
+        })
+    }
+
+    async fn reply(&self, owner: Owner, call: Call, body: String) -> Result<Reply, ApiError> {
+        let (code, body) = match self.handle(owner, call, body.as_bytes()).await {
+            Answer::Json(code, json) => (code, stream::iter([Ok(json)]).boxed()),
+            Answer::Frames(frames) => (200, frames.map(Ok).boxed()),
+        };
+        Ok(Reply { code, extended: self.has_store(), body })
+    }
+}
+
+impl Transport for Agent {
+    fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>> {
+        Box::pin(self.reply(Owner::default(), call, body))
+    }
+}
+
+struct Owned(Agent, Owner);
+
+impl Transport for Owned {
+    fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>> {
+        Box::pin(self.0.reply(self.1.clone(), call, body))
+    }
+}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Agent").field(&self.name()).finish()
+    }
+}

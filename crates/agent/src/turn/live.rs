@@ -1,0 +1,115 @@
+//! What a turn has streamed, for any number of readers. The turn only ever appends, and each
+//! reader keeps its own place, so a slow one holds nothing up and queues nothing.
+
+use std::future::poll_fn;
+use std::ops::Range;
+use std::sync::Arc;
+use std::task::{Poll, Waker};
+
+use forkline_protocol::{AgentOutput, AgentStreamChunk, ApiError, SnapshotDelta, write_ascii_json};
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::SetOnce;
+
+pub(crate) enum Event {
+    /// A piece of [`Log::text`], as more of the turn's message number `index`.
+    Text { index: u32, is_reasoning: bool, range: Range<usize> },
+    /// Any other chunk, as JSON.
+    Chunk(Box<[u8]>),
+}
+
+#[derive(Clone)]
+pub(crate) struct Ending {
+    pub(crate) output: AgentOutput,
+    /// `None` if the agent has no store.
+    pub(crate) snapshot: Option<SnapshotDelta>,
+}
+
+/// Why a turn is cut short.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stop {
+    Requested,
+    Shutdown,
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    pub(crate) events: Vec<Event>,
+    pub(crate) text: String,
+    /// An error means that the turn has no snapshot, or that it could not be saved.
+    pub(crate) end: Option<Result<Ending, ApiError>>,
+    waiting: Vec<Waker>,
+}
+
+impl Log {
+    pub(crate) fn wake_on_change(&mut self, waker: &Waker) {
+        if !self.waiting.iter().any(|waiting| waiting.will_wake(waker)) {
+            self.waiting.push(waker.clone());
+        }
+    }
+}
+
+pub(crate) struct Live {
+    /// The snapshot as it began, if there is one.
+    pub(crate) start: Option<SnapshotDelta>,
+    log: Mutex<Log>,
+    stop: SetOnce<Stop>,
+}
+
+impl Live {
+    pub(crate) fn new(start: Option<SnapshotDelta>) -> Arc<Self> {
+        Arc::new(Self { start, log: Mutex::default(), stop: SetOnce::new() })
+    }
+
+    pub(crate) fn log(&self) -> MutexGuard<'_, Log> {
+        self.log.lock()
+    }
+
+    pub(crate) fn push_text(&self, index: u32, is_reasoning: bool, text: &str) {
+        self.append(|log| {
+            let range = log.text.len()..log.text.len() + text.len();
+            log.text.push_str(text);
+            log.events.push(Event::Text { index, is_reasoning, range });
+        });
+    }
+
+    pub(crate) fn push(&self, chunk: &AgentStreamChunk) {
+        let mut json = Vec::new();
+        write_ascii_json(&mut json, chunk);
+        self.append(|log| log.events.push(Event::Chunk(json.into())));
+    }
+
+    pub(crate) fn end(&self, ending: Result<Ending, ApiError>) {
+        self.append(|log| log.end = Some(ending));
+    }
+
+    fn append(&self, append: impl FnOnce(&mut Log)) {
+        let mut log = self.log();
+        if log.end.is_none() {
+            append(&mut log);
+            log.waiting.drain(..).for_each(Waker::wake);
+        }
+    }
+
+    pub(crate) async fn ended(&self) -> Result<Ending, ApiError> {
+        poll_fn(|context| {
+            let mut log = self.log();
+            log.end.clone().map_or_else(
+                || {
+                    log.wake_on_change(context.waker());
+                    Poll::Pending
+                },
+                Poll::Ready,
+            )
+        })
+        .await
+    }
+
+    /// The first reason given is the one that counts.
+    pub(crate) fn stop(&self, reason: Stop) {
+        let _stopped_before = self.stop.set(reason);
+    }
+
+    pub(crate) async fn stopped(&self) -> Stop {
+        *self.stop.wait().await
+    }
+}

@@ -1,0 +1,17 @@
+//! An axum [`Router`](axum::Router) that serves forkline agents.
+//!
+//! ```no_run
+//! # async fn serve(agent: forkline_agent::Agent) -> std::io::Result<()> {
+//! let api = forkline_server::Api::default().router(agent);
+//! let app = axum::Router::new().nest("/api/assistant", api);
+//! axum::serve(tokio::net::TcpListener::bind("127.0.0.1:8787").await?, app).await
+//! # }
+//! ```
+
+mod access;
+mod api;
+mod request;
+mod response;
+
+pub use access::{Origin, OriginError};
+pub use api::Api;

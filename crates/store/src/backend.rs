@@ -1,0 +1,169 @@
+//! What a database must do for a [`Store`](crate::Store): run transactions, and move rows.
+
+use forkline_protocol::{Origin, SessionId, SnapshotId, SnapshotStatus};
+
+use crate::{Scope, StoreError};
+
+pub(crate) type Result<T> = std::result::Result<T, StoreError>;
+
+/// Names a row. A snapshot's key is never used again, so content may be cached under it.
+pub(crate) type Key = i64;
+
+/// Milliseconds since 1970.
+pub(crate) type Time = i64;
+
+pub(crate) trait Backend: Send + Sync + 'static {
+    /// Runs `job` later, on a consistent view that has every write acknowledged before now.
+    fn read(&self, job: Box<dyn Job>);
+
+    /// Runs `job` later, as if no other write ran meanwhile, and ends it once that is durable.
+    fn write(&self, job: Box<dyn Job>);
+
+    /// Like `write`, but also leaves no trace on disk of what `job` deleted.
+    fn erase(&self, job: Box<dyn Job>);
+}
+
+pub(crate) trait Job: Send {
+    /// Does the work, and returns whether its writes are to be kept.
+    fn run(&mut self, rows: &mut dyn Rows) -> bool;
+
+    /// Takes the fate of the transaction. If that never began, `run` has not been called.
+    fn end(self: Box<Self>, committed: Result<()>);
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SessionRow {
+    pub key: Key,
+    pub id: SessionId,
+    pub title: String,
+    /// Whether a person chose the title. If not, it follows the first message.
+    pub renamed: bool,
+    pub head: Key,
+    /// The last number given to a snapshot or a pick.
+    pub counter: u32,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SnapshotRow {
+    pub key: Key,
+    pub id: SnapshotId,
+    pub session: Key,
+    pub parent: Option<Key>,
+    pub input: Key,
+    pub order: u32,
+    /// How many ancestors it has.
+    pub depth: u32,
+    /// The order of its fan's first entry, if the fan has several.
+    pub fan: Option<u32>,
+    /// The session's counter when it was last picked.
+    pub picked: Option<u32>,
+    pub hidden: bool,
+    pub status: SnapshotStatus,
+    pub origin: Origin,
+    /// Tells a repeat of the request that made it from another use of its id.
+    pub request_hash: i64,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+/// A snapshot with what a tree shows of it.
+pub(crate) struct NodeRow {
+    pub row: SnapshotRow,
+    pub model: Option<String>,
+    pub preview: String,
+    pub question: String,
+}
+
+/// A snapshot's encoded content. A pending one's `output` is what its run last saved.
+pub(crate) struct ContentRow {
+    pub row: SnapshotRow,
+    pub session_id: SessionId,
+    pub parent_id: Option<SnapshotId>,
+    pub input: Vec<u8>,
+    pub output: Vec<u8>,
+}
+
+pub(crate) struct InputRow {
+    pub hash: [u8; 16],
+    pub preview: String,
+    pub body: Vec<u8>,
+}
+
+pub(crate) struct OutputRow {
+    pub status: SnapshotStatus,
+    pub preview: String,
+    pub body: Vec<u8>,
+}
+
+/// Why an id that names no snapshot is not free.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reservation {
+    Deleted,
+    /// A stop came before the turn. It may be forgotten after this time.
+    Stopped(Time),
+}
+
+/// The rows of one transaction. A miss is `None` or an empty list, never an error, and an insert
+/// ignores the `key` of the row that it is given and returns the real one.
+pub(crate) trait Rows {
+    fn scope(&mut self, scope: &Scope) -> Result<Option<Key>>;
+    fn insert_scope(&mut self, scope: &Scope) -> Result<Key>;
+
+    fn session(&mut self, key: Key) -> Result<SessionRow>;
+    fn session_by_id(&mut self, scope: Key, id: &SessionId) -> Result<Option<SessionRow>>;
+    /// By falling `(updated_at, key)`, starting below `before`.
+    fn sessions(&mut self, scope: Key, before: (Time, Key), limit: u32) -> Result<Vec<SessionRow>>;
+    fn insert_session(&mut self, scope: Key, session: &SessionRow) -> Result<Key>;
+    fn update_session(&mut self, session: &SessionRow) -> Result<()>;
+    fn delete_session(&mut self, key: Key) -> Result<()>;
+
+    fn input_by_hash(&mut self, session: Key, hash: &[u8; 16]) -> Result<Option<Key>>;
+    fn insert_input(&mut self, session: Key, input: &InputRow) -> Result<Key>;
+    fn delete_input(&mut self, key: Key) -> Result<()>;
+
+    fn snapshot(&mut self, key: Key) -> Result<Option<SnapshotRow>>;
+    fn snapshot_by_id(&mut self, scope: Key, id: &SnapshotId) -> Result<Option<SnapshotRow>>;
+    /// In no particular order, like every list of snapshots here.
+    fn fan(&mut self, session: Key, fan: u32) -> Result<Vec<SnapshotRow>>;
+    fn session_nodes(&mut self, session: Key) -> Result<Vec<NodeRow>>;
+    /// With no parent, the roots.
+    fn child_nodes(&mut self, session: Key, parent: Option<Key>) -> Result<Vec<NodeRow>>;
+    /// Counts to 2 at most.
+    fn count_children(&mut self, session: Key, parent: Key) -> Result<u32>;
+    fn has_variant(&mut self, session: Key, parent: Option<Key>, input: Key) -> Result<bool>;
+    fn hidden_snapshots(&mut self, session: Key) -> Result<Vec<Key>>;
+    /// Up to `limit` snapshots: `key`, then its parent, and so on.
+    fn contents_upwards(&mut self, key: Key, limit: u32) -> Result<Vec<ContentRow>>;
+    fn insert_snapshot(
+        &mut self,
+        scope: Key,
+        row: &SnapshotRow,
+        model: Option<&str>,
+    ) -> Result<Key>;
+    /// If the snapshot is pending: gives it its output and status, and removes its run.
+    fn settle_snapshot(&mut self, key: Key, output: &OutputRow, now: Time) -> Result<bool>;
+    fn set_hidden(&mut self, key: Key, hidden: bool) -> Result<()>;
+    /// Also removes its output, its run and the picks that it is in.
+    fn delete_snapshot(&mut self, key: Key) -> Result<()>;
+
+    fn insert_pick(&mut self, chosen: Key, order: u32, passed_over: &[Key]) -> Result<()>;
+
+    fn insert_run(&mut self, key: Key, node: &str, lease_until: Time, saved: &[u8]) -> Result<()>;
+    /// Renews the lease, replaces what is saved if `saved` is given, and returns the stop flag.
+    fn renew_run(
+        &mut self,
+        key: Key,
+        lease_until: Time,
+        saved: Option<&[u8]>,
+    ) -> Result<Option<bool>>;
+    fn flag_stop(&mut self, key: Key) -> Result<()>;
+    fn lease(&mut self, key: Key) -> Result<Option<Time>>;
+    fn lapsed_runs(&mut self, now: Time) -> Result<Vec<Key>>;
+
+    fn reservation(&mut self, scope: Key, id: &SnapshotId) -> Result<Option<Reservation>>;
+    /// Replaces any earlier reservation of the id.
+    fn reserve(&mut self, scope: Key, id: &SnapshotId, reservation: Reservation) -> Result<()>;
+    fn forget_stops(&mut self, now: Time) -> Result<()>;
+}

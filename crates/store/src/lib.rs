@@ -1,0 +1,24 @@
+//! Sessions as trees of immutable snapshots.
+//!
+//! [`Store`] holds all of the tree's logic and the caches. Under it, a backend only moves rows.
+
+mod backend;
+mod begin;
+mod cache;
+mod codec;
+mod content;
+mod delete;
+mod error;
+mod history;
+mod runs;
+mod sessions;
+mod sqlite;
+mod store;
+mod tree;
+
+pub use begin::{Begun, NewFan, NewTurn};
+pub use content::{Content, Input, Output};
+pub use error::StoreError;
+pub use history::{Conversation, Divergence, Snapshot};
+pub use runs::{Run, RunKey};
+pub use store::{Owner, Scope, Store, StoreOptions};

@@ -1,0 +1,64 @@
+//! Listing and renaming sessions.
+
+use forkline_protocol::{RenameRequest, SessionPage, SessionSummary, SessionsRequest};
+
+use crate::backend::{Key, Result, Rows, SessionRow, Time};
+use crate::content::rfc3339;
+use crate::{Scope, Store, StoreError};
+
+const DEFAULT_PAGE: u32 = 50;
+const LARGEST_PAGE: u32 = 1000;
+const MAX_TITLE_CHARS: usize = 500;
+
+impl Store {
+    /// A page of sessions, the most recently active first.
+    pub async fn sessions(&self, scope: &Scope, request: SessionsRequest) -> Result<SessionPage> {
+        let limit = request.limit.unwrap_or(DEFAULT_PAGE).clamp(1, LARGEST_PAGE);
+        let before = request.after.as_deref().map_or(Ok((Time::MAX, Key::MAX)), parse_cursor)?;
+        let scope = scope.clone();
+        self.read(move |rows: &mut dyn Rows| {
+            let Some(scope) = rows.scope(&scope)? else { return Ok(SessionPage::default()) };
+            let mut stored = rows.sessions(scope, before, limit + 1)?;
+            let has_more = stored.len() > limit as usize;
+            stored.truncate(limit as usize);
+            let last = stored.last().filter(|_| has_more);
+            let next = last.map(|last| format!("{}.{}", last.updated_at, last.key));
+            let sessions = stored.into_iter().map(|session| summary(rows, session));
+            Ok(SessionPage { sessions: sessions.collect::<Result<_>>()?, next })
+        })
+        .await
+    }
+
+    /// Gives a session a title.
+    pub async fn rename_session(&self, scope: &Scope, request: RenameRequest) -> Result<()> {
+        let title = request.title.trim().to_owned();
+        if !(1..=MAX_TITLE_CHARS).contains(&title.chars().count()) {
+            return Err(StoreError::Invalid(format!(
+                "a title has 1 to {MAX_TITLE_CHARS} characters"
+            )));
+        }
+        let scope = scope.clone();
+        // The old title may be the very text that its owner wants gone.
+        self.erase(move |rows: &mut dyn Rows| {
+            let session = scope.session(rows, &request.session_id)?;
+            rows.update_session(&SessionRow { title, renamed: true, ..session })
+        })
+        .await
+    }
+}
+
+fn parse_cursor(cursor: &str) -> Result<(Time, Key)> {
+    let parsed =
+        cursor.split_once('.').and_then(|(time, key)| time.parse().ok().zip(key.parse().ok()));
+    parsed.ok_or_else(|| StoreError::Invalid("'after' is not the 'next' of an earlier page".into()))
+}
+
+fn summary(rows: &mut dyn Rows, session: SessionRow) -> Result<SessionSummary> {
+    Ok(SessionSummary {
+        head: rows.snapshot(session.head)?.map(|head| head.id).unwrap_or_default(),
+        session_id: session.id,
+        title: session.title,
+        created_at: rfc3339(session.created_at),
+        updated_at: rfc3339(session.updated_at),
+    })
+}

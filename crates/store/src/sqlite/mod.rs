@@ -1,0 +1,162 @@
+//! The SQLite backend: one thread that groups writes into synced commits, and a few that read.
+
+mod open;
+mod queue;
+mod rows;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use rusqlite::Connection;
+
+use self::queue::Queue;
+use self::rows::SqliteRows;
+use crate::StoreError;
+use crate::backend::{Backend, Job, Result};
+
+/// More than one, so that a large tree does not hold up small reads.
+const READERS: usize = 2;
+
+/// The most writes that share one commit, which bounds how long the first of them waits.
+const LARGEST_GROUP: usize = 256;
+
+/// After this long without a write, the log is folded into the database file.
+const IDLE: Duration = Duration::from_secs(1);
+
+struct Write {
+    job: Box<dyn Job>,
+    erases: bool,
+}
+
+pub(crate) struct Sqlite {
+    writes: Arc<Queue<Write>>,
+    /// `None` in memory, where there is only the writer's connection.
+    reads: Option<Arc<Queue<Box<dyn Job>>>>,
+    readers: Vec<JoinHandle<()>>,
+    writer: Option<JoinHandle<()>>,
+}
+
+impl Sqlite {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let mut sqlite = Self::with_writer(open::writer(path)?)?;
+        let reads = sqlite.reads.insert(Arc::default());
+        for _ in 0..READERS {
+            let (connection, reads) = (open::reader(path)?, reads.clone());
+            sqlite.readers.push(spawn("forkline-read", move || serve_reads(&connection, &reads))?);
+        }
+        Ok(sqlite)
+    }
+
+    pub(crate) fn memory() -> Result<Self> {
+        Self::with_writer(open::in_memory()?)
+    }
+
+    fn with_writer(connection: Connection) -> Result<Self> {
+        let writes = Arc::<Queue<Write>>::default();
+        let queue = writes.clone();
+        let writer = spawn("forkline-write", move || serve_writes(&connection, &queue))?;
+        Ok(Self { writes, reads: None, readers: Vec::new(), writer: Some(writer) })
+    }
+}
+
+impl Backend for Sqlite {
+    fn read(&self, job: Box<dyn Job>) {
+        match &self.reads {
+            Some(reads) => reads.push(job),
+            None => self.write(job),
+        }
+    }
+
+    fn write(&self, job: Box<dyn Job>) {
+        self.writes.push(Write { job, erases: false });
+    }
+
+    fn erase(&self, job: Box<dyn Job>) {
+        self.writes.push(Write { job, erases: true });
+    }
+}
+
+impl Drop for Sqlite {
+    /// The writer closes last, so that it can fold the log in and leave a single file.
+    fn drop(&mut self) {
+        self.reads.iter().for_each(|reads| reads.close());
+        self.readers.drain(..).for_each(|reader| drop(reader.join()));
+        self.writes.close();
+        drop(self.writer.take().map(JoinHandle::join));
+    }
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Unavailable(cause.into())
+    }
+}
+
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let spawned = thread::Builder::new().name(name.into()).spawn(work);
+    spawned.map_err(|cause| StoreError::Unavailable(cause.into()))
+}
+
+fn serve_reads(connection: &Connection, reads: &Queue<Box<dyn Job>>) {
+    while let Some(jobs) = reads.take(1, None) {
+        for mut job in jobs {
+            let begun = execute(connection, "BEGIN");
+            if begun.is_ok() {
+                run(connection, &mut *job);
+                roll_back(connection);
+            }
+            job.end(begun.map_err(StoreError::from));
+        }
+    }
+}
+
+fn serve_writes(connection: &Connection, writes: &Queue<Write>) {
+    let mut has_log = false;
+    while let Some(mut group) = writes.take(LARGEST_GROUP, has_log.then_some(IDLE)) {
+        let committed = if group.is_empty() { Ok(()) } else { commit(connection, &mut group) };
+        roll_back(connection);
+        has_log = true;
+        // Deleted text is overwritten in the file, but the log still has it until it is emptied.
+        if group.is_empty() || group.iter().any(|write| write.erases) {
+            let sql = "PRAGMA wal_checkpoint(TRUNCATE)";
+            has_log = connection.query_row(sql, [], |row| row.get(0)).unwrap_or(true);
+        }
+        for Write { job, .. } in group {
+            let failure =
+                |cause: &rusqlite::Error| StoreError::Unavailable(cause.to_string().into());
+            job.end(committed.as_ref().copied().map_err(failure));
+        }
+    }
+}
+
+/// Runs a group in one transaction. A job that fails takes back only its own writes.
+fn commit(connection: &Connection, group: &mut [Write]) -> rusqlite::Result<()> {
+    execute(connection, "BEGIN IMMEDIATE")?;
+    for Write { job, .. } in group {
+        execute(connection, "SAVEPOINT job")?;
+        if !run(connection, &mut **job) {
+            execute(connection, "ROLLBACK TO job")?;
+        }
+        execute(connection, "RELEASE job")?;
+    }
+    execute(connection, "COMMIT")
+}
+
+fn run(connection: &Connection, job: &mut dyn Job) -> bool {
+    catch_unwind(AssertUnwindSafe(|| job.run(&mut SqliteRows(connection)))).unwrap_or(false)
+}
+
+fn roll_back(connection: &Connection) {
+    if !connection.is_autocommit()
+        && let Err(error) = execute(connection, "ROLLBACK")
+    {
+        tracing::error!(%error, "could not end a transaction");
+    }
+}
+
+fn execute(connection: &Connection, sql: &str) -> rusqlite::Result<()> {
+    connection.prepare_cached(sql)?.execute([]).map(drop)
+}

@@ -1,0 +1,98 @@
+//! Opens connections, and checks or creates the schema.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+
+use crate::StoreError;
+use crate::backend::Result;
+
+/// "FKLN", which marks a SQLite file as a store.
+const APPLICATION_ID: i32 = 0x464B_4C4E;
+const FORMAT_VERSION: i32 = 1;
+
+/// How long to wait for another process's write.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(super) fn writer(path: &Path) -> Result<Connection> {
+    let unusable = |cause: &dyn std::fmt::Display| {
+        StoreError::Incompatible(format!("cannot use {} as a store: {cause}", path.display()))
+    };
+    create_private(path).map_err(|cause| unusable(&cause))?;
+    let mut connection = connect(path).map_err(|cause| unusable(&cause))?;
+    // Before anything is written, so that a file which is refused stays untouched.
+    match format_problem(&connection) {
+        Ok(None) => {}
+        Ok(Some(problem)) => return Err(unusable(&problem)),
+        Err(cause) if cause.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
+            return Err(unusable(&"it is not a SQLite database"));
+        }
+        Err(cause) => return Err(unusable(&cause)),
+    }
+    let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+                   PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;";
+    connection.execute_batch(pragmas).map_err(|cause| unusable(&cause))?;
+    create_schema(&mut connection).map_err(|cause| unusable(&cause))?;
+    Ok(connection)
+}
+
+pub(super) fn reader(path: &Path) -> Result<Connection> {
+    let connection = connect(path)?;
+    connection.execute_batch("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY;")?;
+    Ok(connection)
+}
+
+pub(super) fn in_memory() -> Result<Connection> {
+    let mut connection = Connection::open_in_memory()?;
+    connection.set_prepared_statement_cache_capacity(64);
+    create_schema(&mut connection)?;
+    Ok(connection)
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    // Absolute, so that a name such as `:memory:` or `file:x` is a file like any other.
+    let path = std::path::absolute(path).map_err(|_| rusqlite::Error::InvalidPath(path.into()))?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    Ok(connection)
+}
+
+/// SQLite gives its log files the permissions of the database file.
+fn create_private(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(()),
+    }
+}
+
+fn format_problem(connection: &Connection) -> rusqlite::Result<Option<String>> {
+    let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i32>(0));
+    let is_empty = number("SELECT count(*) FROM sqlite_schema")? == 0;
+    Ok(match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
+        (0, 0) if is_empty => None,
+        (APPLICATION_ID, FORMAT_VERSION) => None,
+        (APPLICATION_ID, version) => Some(format!(
+            "it has format {version}, from a newer forkline; this one reads format {FORMAT_VERSION}"
+        )),
+        _ => Some("it is another program's database".into()),
+    })
+}
+
+fn create_schema(connection: &mut Connection) -> rusqlite::Result<()> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    if transaction.query_row("PRAGMA user_version", [], |row| row.get::<_, i32>(0))? == 0 {
+        transaction.execute_batch(include_str!("schema.sql"))?;
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
+    }
+    transaction.commit()
+}

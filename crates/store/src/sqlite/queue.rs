@@ -1,0 +1,48 @@
+//! A queue that threads wait on. Unlike a channel it sleeps without spinning first, which would
+//! cost more CPU than most jobs do.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+pub(super) struct Queue<T> {
+    state: Mutex<State<T>>,
+    changed: Condvar,
+}
+
+struct State<T> {
+    items: VecDeque<T>,
+    is_closed: bool,
+}
+
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        let state = State { items: VecDeque::new(), is_closed: false };
+        Self { state: Mutex::new(state), changed: Condvar::new() }
+    }
+}
+
+impl<T> Queue<T> {
+    pub(super) fn push(&self, item: T) {
+        self.state.lock().items.push_back(item);
+        self.changed.notify_one();
+    }
+
+    pub(super) fn close(&self) {
+        self.state.lock().is_closed = true;
+        self.changed.notify_all();
+    }
+
+    /// Up to `most` items; none after `timeout`, and `None` once it is closed and empty.
+    pub(super) fn take(&self, most: usize, timeout: Option<Duration>) -> Option<Vec<T>> {
+        let mut state = self.state.lock();
+        let is_idle = |state: &mut State<T>| state.items.is_empty() && !state.is_closed;
+        match timeout {
+            Some(timeout) => _ = self.changed.wait_while_for(&mut state, is_idle, timeout),
+            None => self.changed.wait_while(&mut state, is_idle),
+        }
+        let count = state.items.len().min(most);
+        (count > 0 || !state.is_closed).then(|| state.items.drain(..count).collect())
+    }
+}

@@ -1,0 +1,1 @@
+//! The whole product in process and over HTTP, through the Rust client.

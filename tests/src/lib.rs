@@ -1,0 +1,1 @@
+//! Agents and models that the programs of this package share.
