@@ -95,8 +95,10 @@ impl RemoteAgent {
         base: Option<&Branch>,
     ) -> Result<Arc<Snapshot>, AgentError> {
         let whole: SessionSnapshot = self.request(Endpoint::GetSnapshot, lookup).await?;
+        // Genkit JS saves a detached snapshot as its own parent; `base` is then the real one.
+        let base_id = base.and_then(Branch::snapshot_id);
         let delta = SnapshotDelta {
-            parent_id: whole.parent().cloned(),
+            parent_id: whole.parent().or(base_id.filter(|_| whole.parent_id.is_some())).cloned(),
             snapshot_id: whole.snapshot_id,
             session_id: whole.session_id.or(whole.state.session_id.clone()).unwrap_or_default(),
             created_at: whole.created_at,

@@ -7,9 +7,12 @@ use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 
 use super::Chat;
+use super::position::Position;
 use crate::AgentError;
 use crate::load::not_found;
 use crate::runtime::{Task, sleep};
+
+const CATCH_UP_INTERVAL: Duration = Duration::from_millis(500);
 
 /// A turn that runs in the background.
 #[derive(Clone, Debug)]
@@ -28,6 +31,29 @@ impl Chat {
             let snapshot_id = response.await?.snapshot_id().cloned().ok_or_else(no_id)?;
             Ok(DetachedTask { chat, snapshot_id })
         }))
+    }
+
+    /// If the chat stands at a pending snapshot, follows that turn, or on a Genkit server waits for
+    /// it. Either way the chat then moves to the snapshot as it ends.
+    pub(super) async fn catch_up(&self) -> Result<(), AgentError> {
+        let branch = self.branch();
+        let Some(pending) = branch.last().filter(|last| last.status == SnapshotStatus::Pending)
+        else {
+            return Ok(());
+        };
+        let lookup = pending.snapshot_id.clone().into();
+        if self.agent().is_extended() {
+            return self.open(lookup, false).await;
+        }
+        let base = self.agent().branch(pending.parent_id.as_ref(), self.page()).await?;
+        loop {
+            let snapshot = self.agent().fetch_whole(&lookup, Some(&base)).await?;
+            if snapshot.status != SnapshotStatus::Pending {
+                self.move_to(Position::at(base.extended(snapshot)?));
+                return Ok(());
+            }
+            sleep(CATCH_UP_INTERVAL).await;
+        }
     }
 }
 
@@ -75,7 +101,7 @@ impl DetachedTask {
             view.turns.is_empty() && view.queued.is_empty() && view.branch.tip_id() == Some(id)
         };
         if snapshot.status != SnapshotStatus::Pending && is_there(&self.chat, &id) {
-            self.chat.restore(id).await?;
+            self.chat.in_turn(|chat| async move { chat.catch_up().await }).await?;
         }
         Ok(snapshot)
     }

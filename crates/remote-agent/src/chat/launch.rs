@@ -13,7 +13,7 @@ use crate::branch::Tip;
 use crate::load::not_found;
 use crate::runtime::spawn;
 use crate::turn::{Phase, run_fan};
-use crate::{AgentError, Branch, Turn};
+use crate::{AgentError, Branch, Snapshot, Turn};
 
 /// Where a call's turns go.
 pub(super) enum Place {
@@ -174,8 +174,7 @@ impl Chat {
     /// Waits for the followed turn, and returns the nearest branch that can be continued.
     pub(super) async fn next_base(&self, must_load: bool) -> Result<Branch, AgentError> {
         let branch = self.branch();
-        let is_detached = branch.last().is_some_and(|last| last.status == SnapshotStatus::Pending);
-        if is_detached || (must_load && !branch.is_loaded()) {
+        if must_load && !branch.is_loaded() {
             let lookup = match branch.tip {
                 Tip::At(id) => id.into(),
                 _ => self.session_id().unwrap_or_default().into(),
@@ -183,18 +182,27 @@ impl Chat {
             // An unknown session is a new one, and an unknown snapshot is the server's to report.
             none_if(Status::NotFound, self.open(lookup, false).await)?;
         }
-        while let Some(turn) = self.followed_turn() {
-            turn.ended().await;
-        }
+        self.wait_for_followed().await;
+        none_if(Status::NotFound, self.catch_up().await)?;
+        self.wait_for_followed().await;
         let branch = self.branch();
         let is_dead_end = |status: &SnapshotStatus| match status {
             SnapshotStatus::Failed | SnapshotStatus::Expired => true,
             SnapshotStatus::Aborted => !self.agent().is_extended(),
             _ => false,
         };
-        match branch.last().filter(|last| is_dead_end(&last.status)) {
+        // With no known parent to go back to, a refusal is better than a silent new conversation.
+        let lacks_parent =
+            |it: &Snapshot| it.whole_history && it.parent_id.is_none() && !it.replies.is_empty();
+        match branch.last().filter(|last| is_dead_end(&last.status) && !lacks_parent(last)) {
             Some(last) => self.agent().branch(last.parent_id.as_ref(), self.page()).await,
             None => Ok(branch),
+        }
+    }
+
+    async fn wait_for_followed(&self) {
+        while let Some(turn) = self.followed_turn() {
+            turn.ended().await;
         }
     }
 
