@@ -29,7 +29,9 @@ function buildWasm(targetFolder) {
   run('cargo', 'build', '--package=remote-agent-js', '--profile=wasm', `--target=${target}`);
   const options = ['--target=web', '--no-typescript', '--omit-default-module-path'];
   run('wasm-bindgen', ...options, '--out-name=binding', `--out-dir=${generated}`, compiled);
-  run('wasm-opt', '-Oz', '--strip-debug', '--strip-producers', bound, '-o', wasmFile);
+  // Sorted by name, similar functions are neighbours, and gzip finds what they share.
+  const passes = ['-Oz', '--reorder-functions-by-name', '--strip-debug', '--strip-producers'];
+  run('wasm-opt', ...passes, bound, '-o', wasmFile);
   rmSync(bound);
   const base64 = readFileSync(wasmFile, 'base64');
   writeFileSync(join(generated, 'inline.ts'), `export const base64: string = '${base64}';\n`);

@@ -12,7 +12,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::chat::ChatHandle;
-use crate::convert::{Thrown, argument, object, parse, promise, to_js};
+use crate::convert::{Thrown, argument, object, optional, parse, promise, to_js};
 use crate::turn::{TurnHandle, milliseconds, stopped};
 
 /// A client of one agent.
@@ -79,6 +79,12 @@ impl AgentHandle {
     /// Follows a turn from anywhere.
     pub fn attach(&self, id: &JsValue) -> Result<TurnHandle, Thrown> {
         Ok(TurnHandle(self.0.attach(&snapshot_id(id)?)))
+    }
+
+    /// What the agent offers.
+    pub fn info(&self) -> Promise {
+        let agent = self.0.clone();
+        promise(async move { Ok(optional(agent.info().await?.as_ref())) })
     }
 
     /// Deletes a snapshot and all that follows it.

@@ -66,11 +66,9 @@ export interface AgentAPI<State = unknown> {
   deleteSession(sessionId: string): Promise<wire.Deleted>;
 }
 
-function undefinedIf(status: wire.Status): (error: unknown) => undefined {
-  return (error) => {
-    if (error instanceof AgentError && error.status === status) return undefined;
-    throw error;
-  };
+function undefinedIfNotFound(error: unknown): undefined {
+  if (error instanceof AgentError && error.status === 'NOT_FOUND') return undefined;
+  throw error;
 }
 
 /** @internal The WebAssembly must be loaded. */
@@ -78,20 +76,19 @@ export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State>
   const { url, getSnapshotUrl, abortUrl, headers, retryBudgetMs, cacheBytes } = optionsOf(options);
   const readHeaders = headers == null ? undefined : headerReader(headers);
   const agent = new AgentHandle(url, getSnapshotUrl, abortUrl, readHeaders, retryBudgetMs, cacheBytes);
-  const request = async (path: string, data?: unknown) => agent.request(path, data);
+  const request = async (path: string, data: unknown) => agent.request(path, data);
 
   return {
     chat: (init) => new Chat(agent.chat(init ?? {})),
     loadChat: async (lookup, load) =>
       new Chat(await agent.loadChat(lookupOf(lookup), optionsOf(load).turns)),
-    getSnapshot: (lookup) =>
-      request('/getSnapshot', lookupOf(lookup)).catch(undefinedIf('NOT_FOUND')),
+    getSnapshot: (lookup) => request('/getSnapshot', lookupOf(lookup)).catch(undefinedIfNotFound),
     abort: async (id) => agent.abort(id),
     attach(id, attach) {
       const signal = signalOf(attach);
       return toTurn(agent.attach(id), signal);
     },
-    info: () => request('/info').catch(undefinedIf('UNIMPLEMENTED')),
+    info: () => agent.info(),
     sessions: (page) => request('/sessions', page ?? {}),
     async renameSession(sessionId, title) {
       await request('/renameSession', { sessionId, title });

@@ -32,5 +32,7 @@ export function remoteAgent<State = unknown>(options: RemoteAgentOptions): Agent
 /** A patched copy of `document`. Missing parents are created, and removing nothing is no error. */
 export function applyPatch<Document>(document: Document, patch: JsonPatch): Document {
   checkLoaded();
-  return patched(document, patch);
+  // JSON has no `undefined`, so a document that was absent and still is comes back as `null`.
+  const result = patched(document, patch);
+  return result === null && document === undefined ? document : result;
 }
