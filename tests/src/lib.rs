@@ -1,1 +1,13 @@
 //! Agents and models that the programs of this package share.
+
+pub mod harness;
+
+use axum::Router;
+use forkline::{Agent, Api};
+
+/// Serves each of `agents` at `/api/NAME`.
+pub fn router(api: &Api, agents: impl IntoIterator<Item = Agent>) -> Router {
+    agents.into_iter().fold(Router::new(), |router, agent| {
+        router.nest(&format!("/api/{}", agent.name()), api.router(agent))
+    })
+}
