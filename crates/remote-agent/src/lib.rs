@@ -20,6 +20,7 @@ mod branch;
 mod cache;
 mod chat;
 mod error;
+mod layout;
 mod load;
 mod runtime;
 mod transport;
@@ -35,6 +36,7 @@ pub use forkline_protocol::{
     AgentInit, AgentInput, Artifact, FinishReason, Lookup, Message, ModelChoice, Part, Parts,
     Resume, Role, SessionId, SharedMessage, SnapshotId, SnapshotStatus, Status,
 };
+pub use layout::Placed;
 pub use runtime::Task;
 #[cfg(any(target_arch = "wasm32", feature = "reqwest"))]
 pub use transport::{Headers, Http};

@@ -48,6 +48,8 @@ struct State {
     session_id: Option<SessionId>,
     /// Where to go back to if the server rejects the turns on offer.
     before_offer: Option<Position>,
+    /// Every running turn that has been on offer. Coming back to one needs no second connection.
+    running: Vec<Turn>,
     /// The turns of each call that has not begun.
     queued: Vec<Vec<Turn>>,
     /// Resolves when the latest call lets the next one begin.
@@ -161,6 +163,9 @@ impl Chat {
         let tip_before = state.position.branch.tip.clone();
         edit(&mut state);
         state.queued.retain(|turns| turns.iter().any(Turn::is_running));
+        let State { running, position, .. } = &mut *state;
+        running.retain(|turn| turn.is_running() && !position.offered.contains(turn));
+        running.extend(position.offered.iter().filter(|turn| turn.is_running()).cloned());
         if state.position.was_rejected() {
             state.position = state.before_offer.take().unwrap_or_default();
         }

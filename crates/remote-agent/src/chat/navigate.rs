@@ -141,7 +141,9 @@ impl Chat {
         if turns.is_empty() {
             turns.push(followed.clone());
         }
-        let running: Vec<Turn> = turns.iter().filter(|turn| turn.is_running()).cloned().collect();
+        let attached = self.lock().running.clone();
+        let is_unattached = |turn: &&Turn| turn.is_running() && !attached.contains(turn);
+        let running: Vec<Turn> = turns.iter().filter(is_unattached).cloned().collect();
         let restored_id = Some(followed.snapshot_id());
         self.lock().session_id = session_id;
         self.move_to(Position { restored_id, ..Position::following(&followed, turns) });
@@ -154,6 +156,10 @@ impl Chat {
     /// The turn that wrote, or is writing, the snapshot at the end of `branch`.
     async fn restored_turn(&self, branch: Branch) -> Result<Turn, AgentError> {
         let snapshot = branch.last().cloned().unwrap_or_default();
+        let attached = self.lock().running.clone();
+        if let Some(turn) = attached.into_iter().find(|it| it.answers_to(&snapshot.snapshot_id)) {
+            return Ok(turn);
+        }
         let base = self.agent().branch(snapshot.parent_id.as_ref(), self.page()).await?;
         let turn = Turn::named(self.agent(), snapshot.snapshot_id.clone());
         let has_failed = snapshot.finish_reason == Some(FinishReason::Failed);

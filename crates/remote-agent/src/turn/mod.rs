@@ -86,6 +86,17 @@ impl Turn {
         self.state().server_id.clone().unwrap_or_else(|| self.0.name.clone())
     }
 
+    /// The id under which the server has it, once that is so. Until then a link to it would lead
+    /// nowhere, and its question exists only in this client.
+    pub fn stored_id(&self) -> Option<SnapshotId> {
+        let is_extended = self.0.agent.is_extended();
+        let state = self.state();
+        match &state.snapshot {
+            Some(snapshot) => (!snapshot.local).then(|| snapshot.snapshot_id.clone()),
+            None => (is_extended && state.phase == Phase::Started).then(|| self.0.name.clone()),
+        }
+    }
+
     /// Its chunks, from the first. A failed turn's stream ends with its error.
     pub fn stream(&self) -> TurnStream {
         TurnStream::new(self.clone())
