@@ -1,0 +1,69 @@
+//! Numbers and names as people read them.
+
+use remote_agent::protocol::{Origin, Provenance, Usage};
+use serde_json::Value;
+
+/// `1 turn`, `2 turns`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A model's name without its provider.
+pub fn model_name(model: &str) -> &str {
+    model.rsplit('/').next().unwrap_or(model)
+}
+
+/// A cost with two significant digits at least. It has no sign, since the host sets the currency.
+pub fn cost(amount: f64) -> String {
+    let decimals = (2..8).find(|decimals| amount * 10_f64.powi(*decimals) >= 10.0).unwrap_or(8);
+    // The browser's formatting keeps Rust's out of the download.
+    let digits =
+        js_sys::Number::from(amount).to_fixed(if amount > 0.0 { decimals as u8 } else { 0 });
+    format!("cost {}", digits.map(String::from).unwrap_or_default())
+}
+
+/// The tokens that were read, and those that were written.
+pub fn tokens(usage: Usage) -> String {
+    format!("{} → {} tokens", usage.input_tokens, usage.output_tokens)
+}
+
+/// How a reply was made and what it took, apart from its model.
+pub fn facts(provenance: &Provenance) -> Vec<String> {
+    let origin = match provenance.origin {
+        Origin::EditReply => Some("edited"),
+        Origin::Merge => Some("merged"),
+        Origin::Replay => Some("replayed"),
+        _ => None,
+    };
+    let generated = provenance.origin != Origin::EditReply;
+    let seconds = |ms: u32| match ms {
+        ..1000 => format!("{ms} ms"),
+        _ => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+    };
+    let omitted = provenance.omitted_messages as usize;
+    let facts = [
+        origin.map(str::to_owned),
+        provenance.usage.map(tokens),
+        provenance.duration_ms.filter(|_| generated).map(seconds),
+        provenance.cost.map(cost),
+        (omitted > 0).then(|| format!("{} left out to fit", count(omitted, "old message"))),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+/// JSON on several lines; a string is shown as itself.
+pub fn json(value: &Value) -> String {
+    value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned)
+}
+
+/// An error's message as a sentence.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.trim().chars();
+    let mut sentence: String =
+        letters.next().map(|it| it.to_ascii_uppercase()).into_iter().collect();
+    sentence.extend(letters);
+    if !sentence.ends_with(['.', '!', '?']) {
+        sentence.push('.');
+    }
+    sentence
+}

@@ -1,0 +1,27 @@
+//! The page and its parts.
+
+mod approval;
+mod compare;
+mod composer;
+mod content;
+mod conversation;
+mod dialog;
+mod editor;
+mod exchange;
+mod icons;
+mod notices;
+mod offer;
+mod options;
+mod reply;
+mod scroll;
+mod session_row;
+mod shell;
+mod sidebar;
+mod switch;
+mod welcome;
+
+pub use self::compare::Comparison;
+pub use self::dialog::{ConfirmDelete, Dialog};
+pub use self::icons::{Icon, icon, icon_button};
+pub use self::options::model_options;
+pub use self::shell::Shell;

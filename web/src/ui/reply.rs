@@ -1,0 +1,73 @@
+//! A reply: its content, how it ended, and what it took.
+
+use leptos::prelude::*;
+use remote_agent::{FinishReason, SnapshotStatus, Turn};
+
+use super::approval::Approval;
+use super::content::Content;
+use super::{Icon, icon};
+use crate::format;
+use crate::state::{App, Reply};
+
+/// A turn's reply as it grows.
+pub(super) fn watch_reply(turn: Turn) -> Signal<Reply> {
+    App::get().watch(move |_| Reply::of_turn(&turn)).into()
+}
+
+/// Only a reply that `is_last` asks for anything: a retry, or an answer to its tool calls.
+#[component]
+pub(super) fn ReplyBody(reply: Signal<Reply>, is_last: Signal<bool>) -> impl IntoView {
+    let is_growing = Memo::new(move |_| reply.read().is_running());
+    let ending = move || {
+        if is_growing.get() {
+            return view! { <span class="typing" role="img" aria-label="Writing"></span> }
+                .into_any();
+        }
+        let reply = reply.get();
+        let note = match (&reply.status, &reply.finish_reason) {
+            _ if reply.has_failed() => return failure(reply, is_last.get()),
+            (SnapshotStatus::Aborted, _) => "Stopped",
+            (_, Some(FinishReason::Length)) => "Cut off at the length limit",
+            (_, Some(FinishReason::Blocked)) => "Blocked by the provider",
+            _ if is_last.get() && !reply.interrupts().is_empty() => {
+                return view! { <Approval reply /> }.into_any();
+            }
+            _ => return ().into_any(),
+        };
+        view! { <p class="ending">{note}</p> }.into_any()
+    };
+    view! {
+        <div class="reply">
+            <Content messages=Signal::derive(move || reply.read().messages.clone()) is_growing=is_growing.into() />
+            {ending}
+        </div>
+    }
+}
+
+fn failure(reply: Reply, is_last: bool) -> AnyView {
+    let app = App::get();
+    let reason = reply.error.as_deref().map(format::sentence);
+    let retry = view! {
+        <button type="button" class="button" on:click=move |_| app.regenerate(&reply.id)>"Try again"</button>
+    };
+    view! {
+        <div class="notice error" role=is_last.then_some("alert")>
+            {icon(Icon::ALERT)}
+            <p><strong>"This reply failed. "</strong> {reason}</p>
+            {is_last.then_some(retry)}
+        </div>
+    }
+    .into_any()
+}
+
+/// The model, tokens, time and cost of a reply.
+#[component]
+pub(super) fn Facts(reply: Signal<Reply>, names_model: bool) -> impl IntoView {
+    let facts = Memo::new(move |_| {
+        let provenance = &reply.read().provenance;
+        let model = provenance.model.as_deref().filter(|_| names_model).map(format::model_name);
+        let facts = model.map(str::to_owned).into_iter().chain(format::facts(provenance));
+        facts.collect::<Vec<_>>().join(" · ")
+    });
+    view! { <span class="facts">{facts}</span> }
+}

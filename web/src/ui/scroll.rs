@@ -1,0 +1,87 @@
+//! Keeps the reader's place while the conversation grows at either end.
+
+use leptos::html::{Div, Main};
+use leptos::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+
+use crate::browser;
+use crate::state::App;
+
+/// This close to the end, in pixels, counts as being at it.
+const END_SLACK: i32 = 24;
+
+/// This close to the start, the page before it is loaded.
+const START_SLACK: i32 = 600;
+
+#[derive(Clone, Copy)]
+pub(super) struct Scroller {
+    app: App,
+    pub(super) frame: NodeRef<Main>,
+    pub(super) content: NodeRef<Div>,
+    last_top: StoredValue<i32>,
+    last_height: StoredValue<i32>,
+    /// Earlier turns are on their way, and will push down what is being read.
+    grows_at_start: StoredValue<bool>,
+}
+
+impl Scroller {
+    pub(super) fn new(app: App) -> Self {
+        let scroller = Self {
+            app,
+            frame: NodeRef::new(),
+            content: NodeRef::new(),
+            last_top: StoredValue::new(0),
+            last_height: StoredValue::new(0),
+            grows_at_start: StoredValue::new(false),
+        };
+        Effect::new(move || {
+            if let Some((frame, content)) = scroller.frame.get().zip(scroller.content.get()) {
+                browser::on_resize(&[&frame, &content], move || scroller.keep_place());
+            }
+        });
+        Effect::new(move |_| app.follows_end.get().then(|| scroller.keep_place()));
+        scroller
+    }
+
+    fn keep_place(self) {
+        let Some(frame) = self.frame.get_untracked() else { return };
+        let height = frame.scroll_height();
+        if self.app.follows_end.get_untracked() {
+            frame.set_scroll_top(height);
+        } else if self.grows_at_start.get_value() {
+            frame.set_scroll_top(self.last_top.get_value() + height - self.last_height.get_value());
+        }
+        self.last_top.set_value(frame.scroll_top());
+        self.last_height.set_value(height);
+    }
+
+    /// Only a move upwards lets go of the end: content that outruns a scroll is not the reader.
+    pub(super) fn on_scroll(self) {
+        let Some(frame) = self.frame.get_untracked() else { return };
+        let top = frame.scroll_top();
+        let went_up = top < self.last_top.get_value();
+        self.last_top.set_value(top);
+        let left = frame.scroll_height() - frame.client_height() - top;
+        let follows = self.app.follows_end.get_untracked();
+        let should_follow = if went_up { left <= 1 } else { follows || left <= END_SLACK };
+        if should_follow != follows {
+            self.app.follows_end.set(should_follow);
+        }
+        if went_up && top < START_SLACK {
+            self.load_earlier();
+        }
+    }
+
+    pub(super) fn load_earlier(self) {
+        if !self.app.view.read_untracked().branch.has_earlier() || self.grows_at_start.get_value() {
+            return;
+        }
+        self.grows_at_start.set_value(true);
+        spawn_local(async move {
+            self.app.load_earlier().await;
+            // The turns are drawn in the next frame, and measured at its end.
+            let done = move || self.grows_at_start.set_value(false);
+            request_animation_frame(move || request_animation_frame(done));
+        });
+    }
+}

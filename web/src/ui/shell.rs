@@ -1,0 +1,98 @@
+//! The page: sidebar, header, conversation, composer and map.
+
+use leptos::prelude::*;
+
+use super::composer::Composer;
+use super::conversation::Conversation;
+use super::notices::{Announcer, Notices};
+use super::sidebar::{Sessions, Sidebar};
+use super::{Icon, icon, icon_button};
+use crate::browser;
+use crate::map::Map;
+use crate::state::App;
+
+/// Below this width the sidebar covers the conversation.
+pub(super) const ROOM_FOR_SIDEBAR: &str = "(min-width: 60rem)";
+
+/// The whole app.
+#[component]
+pub fn Shell() -> impl IntoView {
+    let app = App::start();
+    let sessions = Sessions::new(app);
+    let wants_sidebar = RwSignal::new(browser::matches(ROOM_FOR_SIDEBAR));
+    let has_tree = Memo::new(move |_| app.is_forkline() && app.activity.read().session.is_some());
+    let shows_sidebar = Memo::new(move |_| wants_sidebar.get() && app.is_forkline());
+    let shows_map = Memo::new(move |_| app.shows_map.get() && has_tree.get());
+    let title = Memo::new(move |_| sessions.title_on_screen(app));
+    Effect::new(move || {
+        document().set_title(&title.get().map_or("forkline".into(), |it| it + " · forkline"));
+    });
+    view! {
+        <div class="shell">
+            {move || shows_sidebar.get().then(|| view! { <Sidebar sessions is_open=wants_sidebar /> })}
+            <div class="chat">
+                <Header title wants_sidebar has_tree />
+                <Conversation />
+                <footer class="dock">
+                    <Notices />
+                    <Composer />
+                    <Announcer />
+                </footer>
+            </div>
+            {move || shows_map.get().then(|| view! { <Map /> })}
+        </div>
+    }
+}
+
+#[component]
+fn Header(
+    title: Memo<Option<String>>,
+    wants_sidebar: RwSignal<bool>,
+    has_tree: Memo<bool>,
+) -> impl IntoView {
+    let app = App::get();
+    let sidebar_toggle = move || {
+        view! {
+            <button
+                type="button"
+                id="sidebar-toggle"
+                class="icon-button"
+                aria-label="Sidebar"
+                title="Sidebar"
+                aria-expanded=move || wants_sidebar.get().to_string()
+                on:click=move |_| wants_sidebar.update(|is_open| *is_open = !*is_open)
+            >
+                {icon(Icon::SIDEBAR)}
+            </button>
+        }
+    };
+    let map_toggle = move || {
+        view! {
+            <button
+                type="button"
+                id="map-toggle"
+                class="button quiet"
+                aria-expanded=move || app.shows_map.get().to_string()
+                on:click=move |_| app.shows_map.update(|is_open| *is_open = !*is_open)
+            >
+                {icon(Icon::MAP)}
+                "Map"
+            </button>
+        }
+    };
+    let new_chat = move || {
+        app.open(None);
+        browser::focus_composer();
+    };
+    view! {
+        <header class="bar">
+            {move || app.is_forkline().then(sidebar_toggle)}
+            <h1>{move || title.get().unwrap_or_else(|| "forkline".into())}</h1>
+            {move || {
+                let is_in_sidebar = app.is_forkline() && wants_sidebar.get();
+                (!is_in_sidebar).then(|| icon_button(Icon::PLUS, "New chat", new_chat))
+            }}
+            {move || has_tree.get().then(map_toggle)}
+        </header>
+    }
+}

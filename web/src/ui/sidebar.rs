@@ -1,0 +1,134 @@
+//! The list of chats.
+
+use leptos::prelude::*;
+use remote_agent::protocol::{SessionPage, SessionsRequest};
+use remote_agent::{Lookup, SessionId};
+use wasm_bindgen_futures::spawn_local;
+use web_sys::KeyboardEvent;
+
+use super::session_row::SessionRow;
+use super::shell::ROOM_FOR_SIDEBAR;
+use super::{Icon, icon, icon_button};
+use crate::browser;
+use crate::state::App;
+
+const SESSIONS_PER_PAGE: u32 = 30;
+
+/// The sessions that have been loaded, the most recently active first.
+#[derive(Clone, Copy)]
+pub(super) struct Sessions(pub(super) RwSignal<SessionPage>);
+
+impl Sessions {
+    /// Reads the first page whenever it may have changed.
+    pub(super) fn new(app: App) -> Self {
+        let sessions = Self(RwSignal::default());
+        Effect::new(move || {
+            let activity = app.activity.get();
+            if app.is_forkline() {
+                spawn_local(async move {
+                    let page = fetch(app, None).await;
+                    if let Some(page) = page.filter(|_| app.activity.get_untracked() == activity) {
+                        sessions.put_first(page);
+                    }
+                });
+            }
+        });
+        sessions
+    }
+
+    fn put_first(self, mut first: SessionPage) {
+        let mut all = self.0.write();
+        let last = first.sessions.last().filter(|_| first.next.is_some());
+        // The later pages are kept if the new first one reaches them.
+        if let Some(end) = all.sessions.iter().position(|session| Some(session) == last) {
+            let mut later = all.sessions.split_off(end + 1);
+            later.retain(|old| first.sessions.iter().all(|new| new.session_id != old.session_id));
+            first.sessions.append(&mut later);
+            first.next = all.next.take();
+        }
+        *all = first;
+    }
+
+    fn load_more(self, app: App) {
+        let after = self.0.read_untracked().next.clone();
+        spawn_local(async move {
+            let page = fetch(app, after.clone()).await;
+            if let Some(mut page) = page.filter(|_| self.0.read_untracked().next == after) {
+                let mut all = self.0.write();
+                all.sessions.append(&mut page.sessions);
+                all.next = page.next;
+            }
+        });
+    }
+
+    pub(super) fn title(self, id: &SessionId) -> Option<String> {
+        let all = self.0.read();
+        let title = &all.sessions.iter().find(|session| session.session_id == *id)?.title;
+        Some(if title.trim().is_empty() { "Untitled".to_owned() } else { title.clone() })
+    }
+
+    pub(super) fn title_on_screen(self, app: App) -> Option<String> {
+        self.title(app.activity.read().session.as_ref()?)
+    }
+}
+
+async fn fetch(app: App, after: Option<String>) -> Option<SessionPage> {
+    let request = SessionsRequest { after, limit: Some(SESSIONS_PER_PAGE) };
+    app.in_background(app.agent().sessions(request).await)
+}
+
+#[component]
+pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoView {
+    let app = App::get();
+    let covers_chat = || !browser::matches(ROOM_FOR_SIDEBAR);
+    let close = move || {
+        is_open.set(false);
+        browser::focus("#sidebar-toggle");
+    };
+    let open = Callback::new(move |lookup: Option<Lookup>| {
+        app.open(lookup);
+        browser::focus_composer();
+        if covers_chat() {
+            is_open.set(false);
+        }
+    });
+    let close_on_escape = move |event: KeyboardEvent| {
+        if event.key() == "Escape" && covers_chat() {
+            close();
+        }
+    };
+    if covers_chat() {
+        request_animation_frame(|| browser::focus(".sidebar button"));
+    }
+    let is_empty = Memo::new(move |_| sessions.0.read().sessions.is_empty());
+    let has_more = Memo::new(move |_| sessions.0.read().next.is_some());
+    let ids = move || -> Vec<_> {
+        sessions.0.read().sessions.iter().map(|session| session.session_id.clone()).collect()
+    };
+    view! {
+        <div class="scrim" on:click=move |_| close()></div>
+        <nav class="sidebar" aria-label="Chats" on:keydown=close_on_escape>
+            <div class="bar">
+                <span class="brand">{icon(Icon::FORK)} "forkline"</span>
+                {icon_button(Icon::CLOSE, "Close sidebar", close)}
+            </div>
+            <button type="button" class="button new-chat" on:click=move |_| open.run(None)>
+                {icon(Icon::PLUS)}
+                "New chat"
+            </button>
+            <div class="sessions">
+                <ul>
+                    <For each=ids key=Clone::clone let:id>
+                        <SessionRow id sessions open />
+                    </For>
+                </ul>
+                {move || is_empty.get().then(|| view! { <p class="hint">"Your chats will be listed here."</p> })}
+                {move || has_more.get().then(|| view! {
+                    <button type="button" class="button quiet" on:click=move |_| sessions.load_more(app)>
+                        "Show older chats"
+                    </button>
+                })}
+            </div>
+        </nav>
+    }
+}

@@ -1,0 +1,51 @@
+//! What an empty chat shows.
+
+use leptos::prelude::*;
+
+use super::{Icon, icon};
+use crate::format;
+use crate::state::App;
+
+#[component]
+pub(super) fn Welcome() -> impl IntoView {
+    let app = App::get();
+    let local_model = Memo::new(move |_| {
+        let default = app.models().into_iter().next().map(|model| model.name);
+        default.filter(|name| name.split('/').next() == Some("local"))
+    });
+    view! {
+        <div class="welcome">
+            <h2>"One conversation, many ways to go"</h2>
+            <p>"Get replies side by side and keep the best. Go back to any turn and try something else. Every branch is kept, and has its own link."</p>
+            <div class="sketch" aria-hidden="true">
+                <span>"Hello!"</span>
+                <svg viewBox="0 0 200 32" preserveAspectRatio="none">
+                    <path d="M100 0c0 24-50 8-50 32M100 0c0 24 50 8 50 32"></path>
+                </svg>
+                <span>"My name is Bob."</span>
+                <span>"My name is John."</span>
+                <span class="asks">"What is my name?"</span>
+                <span class="asks">"What is my name?"</span>
+            </div>
+            <button type="button" class="button primary" on:click=move |_| app.tell_story()>
+                {icon(Icon::FORK)}
+                "Play the Bob and John story"
+            </button>
+            {move || local_model.get().map(|name| view! { <LargerModel name /> })}
+        </div>
+    }
+}
+
+#[component]
+fn LargerModel(name: String) -> impl IntoView {
+    view! {
+        <p class="hint">
+            {format::model_name(&name).to_owned()}
+            " is small and runs on this machine. For a larger model, set "
+            <code>"GEMINI_API_KEY"</code>
+            " and start with "
+            <code>"forkline serve --model googleai/gemini-flash-latest"</code>
+            ". OpenAI, Anthropic and Ollama work the same way."
+        </p>
+    }
+}
