@@ -3,6 +3,7 @@
 //! `cargo run --release -p forkline-local-model --example speed [-- local/OWNER/REPO]`
 
 use std::error::Error;
+use std::process::ExitCode;
 use std::time::Instant;
 
 use forkline_local_model::{LocalModel, Source};
@@ -65,7 +66,12 @@ fn history() -> Vec<SharedMessage> {
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Box<dyn Error>> {
+async fn main() -> ExitCode {
+    let outcome = measure().await.inspect_err(|error| eprintln!("error: {error}"));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+async fn measure() -> Result<(), Box<dyn Error>> {
     let name = std::env::args().nth(1).unwrap_or_else(|| "local".into());
     let model = LocalModel::start(Source::parse(&name)?)?;
     let loading = time(&model, &[], "Hello!", 1).await?.seconds_to_first_token;

@@ -31,8 +31,16 @@ pub(crate) fn fetch(
     fetched.map_err(|cause| LoadError::Download {
         repo: format!("{owner}/{repo}"),
         file: file.to_owned(),
-        cause,
+        cause: with_root_cause(cause),
     })
+}
+
+/// "Error sending request" says little without the refused connection or bad certificate under it.
+fn with_root_cause(error: BoxError) -> BoxError {
+    match std::iter::successors(error.source(), |cause| cause.source()).last() {
+        Some(root) => format!("{error}: {root}").into(),
+        None => error,
+    }
 }
 
 async fn cached_or_downloaded(

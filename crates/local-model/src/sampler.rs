@@ -3,11 +3,11 @@
 use forkline_model::ModelConfig;
 use rand::prelude::*;
 
-const DEFAULT_TEMPERATURE: f64 = 0.8;
+const DEFAULT_TEMPERATURE: f64 = 0.6;
 
 /// Unless `topP` or `topK` is set, a token must be this likely relative to the likeliest. So the
 /// model varies where it has a real choice, and not where it knows the answer.
-const MIN_P: f64 = 0.3;
+const MIN_P: f64 = 0.35;
 
 pub(crate) struct Sampler {
     temperature: f64,

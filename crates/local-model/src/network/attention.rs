@@ -47,10 +47,20 @@ impl WithSimd for Head<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let half = self.query.len() / 2;
-        let scale = (self.query.len() as f32).sqrt().recip();
+        match self.query.len() {
+            // With the usual size as a constant, the inner loops are unrolled.
+            64 => self.attend(simd, 64),
+            size => self.attend(simd, size),
+        }
+    }
+}
 
-        let (query, _) = S::as_simd_f32s(self.query);
+impl Head<'_> {
+    #[inline(always)]
+    fn attend<S: Simd>(self, simd: S, size: usize) {
+        let (half, scale) = (size / 2, (size as f32).sqrt().recip());
+
+        let (query, _) = S::as_simd_f32s(&self.query[..size]);
         let (query_low, query_high) = query.split_at(query.len() / 2);
         let mut weights = vec![0.0; self.context.len()];
         for (token, weight) in self.context.iter().zip(&mut weights) {
@@ -65,8 +75,8 @@ impl WithSimd for Head<'_> {
         }
         softmax(&mut weights);
 
-        let (output, _) = S::as_mut_simd_f32s(self.output);
-        let (output_low, output_high) = output.split_at_mut(output.len() / 2);
+        let mut output = vec![simd.splat_f32s(0.0); query.len()];
+        let (output_low, output_high) = output.split_at_mut(query.len() / 2);
         for (token, &weight) in self.context.iter().zip(&weights) {
             let (value, _) = S::as_simd_u32s(&token[self.offset + half..][..half]);
             let weight = simd.splat_f32s(weight);
@@ -77,6 +87,7 @@ impl WithSimd for Head<'_> {
                 *sum_high = simd.mul_add_e_f32s(high, weight, *sum_high);
             }
         }
+        S::as_mut_simd_f32s(self.output).0.copy_from_slice(&output);
     }
 }
 
