@@ -1,1 +1,13 @@
 //! The whole product in process and over HTTP, through the Rust client.
+
+mod branching;
+mod deleting;
+mod lanes_and_replay;
+mod live_turns;
+mod model_check;
+mod navigating;
+mod storage;
+mod support;
+mod tools;
+mod turns;
+mod wire;
