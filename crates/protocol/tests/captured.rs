@@ -51,7 +51,9 @@ fn every_captured_exchange_is_read_and_written_alike() {
         if is(Endpoint::GetSnapshot) || is(Endpoint::Abort) {
             assert_round_trip::<RequestBody<Lookup>>(&request);
         } else {
-            assert_round_trip::<TurnRequest>(&request);
+            // A state is always written with its lists, which Genkit may leave out.
+            let with_lists = r#""state":{"messages":[],"artifacts":[]}"#;
+            assert_round_trip::<TurnRequest>(&request.replace(r#""state":{}"#, with_lists));
         }
         if code != 200 {
             assert_round_trip::<ApiError>(&response);
