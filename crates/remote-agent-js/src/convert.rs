@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
+use crate::memory::keep_headroom;
 use crate::response::error_to_js;
 
 /// An error on its way to JavaScript, where it is an `AgentError`.
@@ -101,6 +102,7 @@ pub fn record(fields: &impl Serialize) -> JsValue {
 pub fn promise(work: impl Future<Output = Result<JsValue, Thrown>> + 'static) -> Promise {
     // Boxed, so that the code of the promise exists once and not once for each future.
     fn start(work: LocalBoxFuture<'static, Result<JsValue, Thrown>>) -> Promise {
+        keep_headroom();
         future_to_promise(async { work.await.map_err(JsValue::from) })
     }
     start(Box::pin(work))

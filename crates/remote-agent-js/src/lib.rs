@@ -8,6 +8,7 @@
 mod agent;
 mod chat;
 mod convert;
+mod memory;
 mod mirror;
 mod reader;
 mod response;
