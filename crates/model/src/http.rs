@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, Method, Request, Response, Url, redirect};
+use reqwest::{Client, ClientBuilder, Method, Request, Response, Url, redirect};
 use tokio::time::{Instant, Sleep, sleep};
 
 use crate::events::EventReader;
@@ -33,8 +33,13 @@ pub struct Endpoint {
 pub fn client(url: &Url) -> Result<Client, ProviderError> {
     let json = (CONTENT_TYPE, HeaderValue::from_static("application/json"));
     let events = (ACCEPT, HeaderValue::from_static("text/event-stream"));
+    let client = client_builder(url).default_headers(HeaderMap::from_iter([json, events]));
+    client.build().map_err(|error| ProviderError::Client(root_cause(error)))
+}
+
+/// The start of a client for `url`: it follows no redirect, and uses no proxy for this machine.
+pub fn client_builder(url: &Url) -> ClientBuilder {
     let mut client = Client::builder()
-        .default_headers(HeaderMap::from_iter([json, events]))
         .user_agent(concat!("forkline/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)
         // A redirect would carry the key and the conversation to another address.
@@ -47,7 +52,7 @@ pub fn client(url: &Url) -> Result<Client, ProviderError> {
     if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
         client = client.no_proxy();
     }
-    client.build().map_err(|error| ProviderError::Client(root_cause(error)))
+    client
 }
 
 impl Endpoint {

@@ -28,6 +28,8 @@ mod window;
 pub use async_trait::async_trait;
 pub use config::*;
 pub use connect::{connect, from_env};
+pub use http::client_builder;
 pub use model::*;
 pub use options::*;
+pub use redact::redact;
 pub use window::{estimate_tokens, messages_to_omit};
