@@ -91,6 +91,11 @@ impl AgentBuilder {
         self
     }
 
+    /// Adds several tools, such as those of an MCP server.
+    pub fn tools(self, tools: impl IntoIterator<Item = Tool>) -> Self {
+        tools.into_iter().fold(self, Self::tool)
+    }
+
     /// How many rounds of tool calls a turn may make before it fails. 5 by default.
     pub fn max_tool_rounds(mut self, rounds: u32) -> Self {
         self.0.max_tool_rounds = rounds;
