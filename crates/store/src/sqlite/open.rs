@@ -21,6 +21,9 @@ pub(super) fn writer(path: &Path) -> Result<Connection> {
     let unusable = |cause: &dyn std::fmt::Display| {
         StoreError::Incompatible(format!("cannot use {} as a store: {cause}", path.display()))
     };
+    if path.is_dir() {
+        return Err(unusable(&"it is a folder; name a file, such as chats.db"));
+    }
     create_private(path).map_err(|cause| unusable(&cause))?;
     let mut connection = connect(path).map_err(|cause| unusable(&cause))?;
     // Before anything is written, so that a file which is refused stays untouched.
