@@ -1,9 +1,13 @@
 //! The agents that the command serves.
 
 use anyhow::{Context, Result};
-use forkline::{Agent, Store};
+use forkline::{Agent, AgentBuilder, McpServer, Store};
 
 use crate::cli::ServeOptions;
+use crate::config;
+
+/// The only agent when there is no config file.
+pub const DEFAULT_NAME: &str = "assistant";
 
 const SYSTEM_PROMPT: &str = "You are a helpful assistant.";
 
@@ -11,20 +15,53 @@ const SYSTEM_PROMPT: &str = "You are a helpful assistant.";
 const LOCAL_SYSTEM_PROMPT: &str = "You are a helpful assistant. Remember what the user tells you \
                                    about themselves, and answer briefly.";
 
-/// The agents that `options` ask for.
-pub fn agents(options: &ServeOptions, store: &Store) -> Result<Vec<Agent>> {
-    let names = if options.models.is_empty() { &["local".to_owned()][..] } else { &options.models };
-    let has_local = names.iter().any(|name| name.split('/').next() == Some("local"));
-    let mut agent = Agent::builder("assistant")
-        .system(if has_local { LOCAL_SYSTEM_PROMPT } else { SYSTEM_PROMPT })
-        .store(store.clone());
-    for name in names {
-        agent = agent.model(
-            forkline::connect(name).with_context(|| format!("cannot use the model '{name}'"))?,
-        );
+/// An agent that lacks only the store, which is opened last so that a failed start creates no file.
+pub struct Planned {
+    pub builder: AgentBuilder,
+    pub has_store: bool,
+}
+
+impl Planned {
+    pub fn build(self, store: &Store) -> Result<Agent> {
+        let builder = if self.has_store { self.builder.store(store.clone()) } else { self.builder };
+        Ok(builder.build()?)
+    }
+}
+
+/// The agents that `options` ask for, and the servers that were started for their tools.
+pub async fn plan(options: &ServeOptions) -> Result<(Vec<Planned>, Vec<McpServer>)> {
+    match &options.config {
+        Some(path) => config::load(path, options).await,
+        None => Ok((vec![assistant(options)?], Vec::new())),
+    }
+}
+
+fn assistant(options: &ServeOptions) -> Result<Planned> {
+    let names = model_names(options);
+    let has_local = names.iter().any(|name| is_local(name));
+    let prompt = if has_local { LOCAL_SYSTEM_PROMPT } else { SYSTEM_PROMPT };
+    let mut builder = Agent::builder(DEFAULT_NAME).system(prompt);
+    for name in &names {
+        builder = builder.model(forkline::connect(name).with_context(|| cannot_use(name))?);
     }
     if let Some(length) = options.max_chain_length {
-        agent = agent.max_chain_length(length);
+        builder = builder.max_chain_length(length);
     }
-    Ok(vec![agent.build()?])
+    Ok(Planned { builder, has_store: true })
+}
+
+/// The models of the command line, each once, or else the local one.
+pub fn model_names(options: &ServeOptions) -> Vec<String> {
+    let mut names = options.models.clone();
+    let mut seen = std::collections::HashSet::new();
+    names.retain(|name| seen.insert(name.clone()));
+    if names.is_empty() { vec!["local".to_owned()] } else { names }
+}
+
+pub fn is_local(model: &str) -> bool {
+    model.split('/').next() == Some("local")
+}
+
+pub fn cannot_use(model: &str) -> String {
+    format!("cannot use the model '{model}'")
 }

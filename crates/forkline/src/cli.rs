@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use forkline::Origin;
@@ -32,6 +33,10 @@ pub struct ServeOptions {
     /// A model that clients may choose; the first is the default [default: local]
     #[arg(long = "model", value_name = "PROVIDER/NAME")]
     pub models: Vec<String>,
+
+    /// A TOML file of agents. --model and --max-chain-length apply to those that set none
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
 
     /// Who may call
     #[arg(long, value_enum, default_value_t = Auth::Local)]

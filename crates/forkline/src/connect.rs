@@ -15,7 +15,7 @@ pub enum ConnectError {
     #[error(transparent)]
     Local(#[from] forkline_local_model::LoadError),
     /// The local model was left out of this build.
-    #[error("this build has no local model; name another with --model, such as openai/gpt-5-mini")]
+    #[error("this build has no local model; name another model, such as openai/gpt-5-mini")]
     NoLocalModel,
 }
 

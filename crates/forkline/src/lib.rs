@@ -19,6 +19,7 @@
 //! ```
 
 mod connect;
+mod mcp;
 
 pub use connect::{ConnectError, connect, connect_with};
 pub use forkline_agent::{
@@ -29,6 +30,7 @@ pub use forkline_model as model;
 pub use forkline_protocol::{self as protocol, ApiError};
 pub use forkline_server::{Api, Origin};
 pub use forkline_store::{Owner, Store, StoreError, StoreOptions};
+pub use mcp::{Mcp, McpError, McpServer};
 pub use remote_agent::{
     self as client, AgentError, Artifact, Chat, FinishReason, Interrupt, Message, ModelChoice,
     Part, Parts, RemoteAgent, Replay, Response, Resume, Role, SessionId, SnapshotId,

@@ -2,12 +2,16 @@
 
 mod agents;
 mod app;
+mod app_agent;
 mod cli;
+mod config;
 mod serve;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 use crate::cli::{Cli, Command};
 
@@ -18,10 +22,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[tokio::main]
 async fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
-    tracing_subscriber::fmt()
-        .with_max_level(tracing::Level::WARN)
-        .with_writer(std::io::stderr)
-        .init();
+    // rmcp logs URLs and responses, which may hold secrets. Its failures reach us as errors anyway.
+    let levels =
+        Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
+    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(levels).with(log).init();
     let result = match command {
         Command::Serve(options) => serve::serve(options).await,
     };

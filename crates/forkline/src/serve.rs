@@ -1,18 +1,19 @@
 //! `forkline serve`: listen, say what is being served, and drain on a signal.
 
 use std::path::PathBuf;
+use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use axum::Router;
 use axum::serve::ListenerExt;
-use forkline::{Agent, Api, Store};
+use forkline::{Agent, Api, McpServer, Store};
 use futures_util::future::join_all;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
 use crate::cli::{Auth, ServeOptions};
-use crate::{agents, app};
+use crate::{agents, app, app_agent};
 
 /// How long running turns get to end by themselves after a signal.
 const DRAIN: Duration = Duration::from_secs(3);
@@ -22,19 +23,31 @@ const FAREWELL: Duration = Duration::from_secs(1);
 
 pub async fn serve(options: ServeOptions) -> Result<()> {
     let listener = listen(&options).await?;
-    let (store, place) = open_store(options.store.as_deref())?;
-    let agents = agents::agents(&options, &store)?;
+    let mut signal = pin!(shutdown_signal()?);
+    let (planned, mcp_servers) = tokio::select! {
+        planned = agents::plan(&options) => planned?,
+        () = &mut signal => return Ok(()),
+    };
+    let (store, place) = match planned.iter().any(|agent| agent.has_store) {
+        true => open_store(options.store.as_deref())?,
+        false => (Store::memory()?, "with the clients, since no agent has a store".to_owned()),
+    };
+    let agents =
+        planned.into_iter().map(|agent| agent.build(&store)).collect::<Result<Vec<_>>>()?;
     let api = options.allowed_origins.iter().cloned().fold(Api::default(), Api::allow_origin);
     let nest = |router: Router, agent: &Agent| {
         router.nest(&format!("/api/{}", agent.name()), api.router(agent.clone()))
     };
-    let router = agents.iter().fold(api.guard(app::router()), nest);
+    let shown = app_agent::choose(&agents);
+    let router = agents.iter().fold(api.guard(app_agent::point(app::router(), shown)), nest);
 
-    let signal = shutdown_signal()?;
     let mut greeting = format!("forkline is running at http://{}\n", listener.local_addr()?);
     for agent in &agents {
         greeting +=
             &format!("  agent  /api/{}, on {}\n", agent.name(), agent.model_names().join(", "));
+    }
+    if agents.len() > 1 {
+        greeting += &format!("  app    talks to /api/{shown}\n");
     }
     println!("{greeting}  chats  {place}");
 
@@ -46,7 +59,8 @@ pub async fn serve(options: ServeOptions) -> Result<()> {
     signal.await;
     join_all(agents.iter().map(|agent| agent.shutdown(DRAIN))).await;
     drop(close);
-    let _slow_readers = tokio::time::timeout(FAREWELL, server).await;
+    let tools_closed = join_all(mcp_servers.into_iter().map(McpServer::close));
+    let (_slow_readers, _) = tokio::join!(tokio::time::timeout(FAREWELL, server), tools_closed);
     Ok(())
 }
 
