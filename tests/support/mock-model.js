@@ -6,10 +6,11 @@ import { json } from 'node:stream/consumers';
 class Call {
   #response;
 
-  constructor(body, response) {
+  constructor(body, headers, response) {
     this.#response = response;
     /** The request, in OpenAI's format. */
     this.body = body;
+    this.headers = headers;
     this.model = body.model;
     /** The history that the model was shown, as `{ role, text }`. */
     this.messages = body.messages.map(({ role, content }) => ({ role, text: textOf(content) }));
@@ -24,9 +25,9 @@ class Call {
     this.#frame(typeof chunk === 'string' ? { content: chunk } : chunk, null);
   }
 
-  /** Ends the reply properly. */
-  end(finishReason = 'stop') {
-    this.#frame({}, finishReason);
+  /** Ends the reply properly. `usage` is OpenAI's count of tokens. */
+  end(finishReason = 'stop', usage = undefined) {
+    this.#frame({}, finishReason, usage);
     this.#response.end('data: [DONE]\n\n');
   }
 
@@ -41,7 +42,7 @@ class Call {
     this.#response.socket?.end();
   }
 
-  #frame(delta, finishReason) {
+  #frame(delta, finishReason, usage) {
     if (!this.#response.headersSent) {
       this.#response.writeHead(200, { 'content-type': 'text/event-stream' });
       delta = { role: 'assistant', ...delta };
@@ -52,6 +53,7 @@ class Call {
       created: 0,
       model: this.model,
       choices: [{ index: 0, delta, finish_reason: finishReason }],
+      usage,
     };
     this.#response.write(`data: ${JSON.stringify(frame)}\n\n`);
   }
@@ -85,7 +87,7 @@ export function hold() {}
 export async function startMockModel(handler = rememberNames) {
   const calls = [];
   const server = createServer(async (request, response) => {
-    const call = new Call(await json(request), response);
+    const call = new Call(await json(request), request.headers, response);
     calls.push(call);
     server.emit('call');
     const reply = await handler(call);

@@ -18,13 +18,13 @@ Usage: cargo xtask COMMAND
 
   demo [ARG]...       build and serve the app; the arguments go to `forkline serve`
   dev [ARG]...        the same with debug builds, and `trunk serve` for live reload
-  test [SUITE]...     run every test, or only: rust, examples, wasm, npm, interop, browser
+  test [SUITE]...     run every test, or only: rust, examples, wasm, cli, npm, interop, browser
   lint                run rustfmt, clippy, oxlint and tsc
   dist                build target/release/forkline and the npm package in target/npm
   bench [SECTION]...  run the benchmarks; `bench --help` lists the sections
   conformance FILE    run a Genkit agent spec
   setup               set up every tool, and Firefox
-  exec PROGRAM [ARG]...   run a program with the tools that were set up on its PATH";
+  exec COMMAND...     run any command, with the tools that were set up on its PATH";
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();

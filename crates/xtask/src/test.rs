@@ -10,7 +10,7 @@ use crate::setup::{self, Tool};
 use crate::shell::{Run, Shell, say};
 
 /// All but the first two are folders of Node tests under `tests/`.
-const SUITES: [&str; 6] = ["rust", "examples", "wasm", "npm", "interop", "browser"];
+const SUITES: [&str; 7] = ["rust", "examples", "wasm", "cli", "npm", "interop", "browser"];
 
 /// An example that is a benchmark, and so belongs to `cargo xtask bench`.
 const BENCHMARK_EXAMPLE: &str = "speed";
@@ -27,11 +27,11 @@ pub fn test(shell: &Shell, chosen: &[&str]) -> Result<()> {
     if runs(&["wasm"]) {
         setup::tools(shell, &[Tool::WasmTarget, Tool::WasmBindgen, Tool::WasmPack])?;
     }
-    let browsers = if runs(&["wasm", "npm", "browser"]) { setup::browsers(shell)? } else { vec![] };
+    let browsers = if runs(&["wasm", "browser"]) { setup::browsers(shell)? } else { vec![] };
     if runs(&["npm", "interop"]) {
         build::npm_package(shell)?;
     }
-    if runs(&["browser"]) {
+    if runs(&["cli", "browser"]) {
         build::trunk(shell, "build")?.run()?;
     }
     // The same packages and features as `cargo test --workspace`, so nothing is compiled twice.
@@ -61,7 +61,9 @@ fn examples(shell: &Shell, folder: &Path) -> Result<()> {
     let targets = packages.iter().filter_map(|package| package["targets"].as_array()).flatten();
     let examples = targets.filter(|target| target["kind"][0] == "example");
     let names = examples.filter_map(|example| example["name"].as_str());
-    for name in names.filter(|name| *name != BENCHMARK_EXAMPLE) {
+    let names: Vec<_> = names.filter(|name| *name != BENCHMARK_EXAMPLE).collect();
+    ensure!(!names.is_empty(), "the workspace has no examples");
+    for name in names {
         shell.command(folder.join(build::program_file(name)))?.run()?;
     }
     Ok(())
