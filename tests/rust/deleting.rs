@@ -1,8 +1,10 @@
 //! Deleting branches and sessions, and the chain limit.
 
+use std::collections::HashSet;
 use std::num::NonZeroU32;
 
 use forkline::{ModelChoice, Status, Store};
+use futures_util::future::try_join_all;
 
 use crate::support::*;
 
@@ -76,6 +78,28 @@ async fn deleted_text_is_gone_from_the_files() {
     rig.delete_branch(&secret).await.unwrap();
     assert!(!on_disk(b"Zq8#xK2!vR5") && !on_disk(b"Wm3$tY7&nB9") && on_disk(b"kept"));
     assert_eq!(rig.sessions(Default::default()).await.unwrap().sessions[0].title, "kept");
+}
+
+#[tokio::test]
+async fn no_copy_is_left_of_text_that_earlier_deletions_had_moved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("chats.db");
+    let rig = Rig::on(Store::open(&path).unwrap());
+    let question = |number: usize| format!("marker{number}# {}", "x".repeat(number * 7 % 40));
+    let turns: Vec<_> = (0..1500).map(|number| rig.chat().send_stream(question(number))).collect();
+    let ids: [_; 1500] = finished(turns).await;
+
+    let order: Vec<usize> = (0..ids.len()).map(|step| step * 613 % ids.len()).collect();
+    let mut deleted = HashSet::new();
+    for batch in order.chunks(50) {
+        try_join_all(batch.iter().map(|number| rig.delete_branch(&ids[*number]))).await.unwrap();
+        deleted.extend(batch.iter().copied());
+        let file = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
+        let found = file.split("marker").filter_map(|rest| rest.split_once('#')?.0.parse().ok());
+        let found: HashSet<usize> = found.collect();
+        assert_eq!(Vec::from_iter(found.intersection(&deleted)), [&0; 0]);
+        assert_eq!(found.len(), ids.len() - deleted.len());
+    }
 }
 
 #[tokio::test]

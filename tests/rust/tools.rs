@@ -44,6 +44,10 @@ impl Bank {
 }
 
 fn with_tools(define: impl FnOnce(AgentBuilder) -> AgentBuilder) -> (Rig, Arc<Bank>) {
+    stateless_with_tools(|agent| define(agent.store(forkline::Store::memory().unwrap())))
+}
+
+fn stateless_with_tools(define: impl FnOnce(AgentBuilder) -> AgentBuilder) -> (Rig, Arc<Bank>) {
     let bank = Arc::new(Bank::default());
     let account = bank.clone();
     let pay = Tool::new("pay", "Pays", move |_: Payment, _| {
@@ -71,7 +75,7 @@ fn with_tools(define: impl FnOnce(AgentBuilder) -> AgentBuilder) -> (Rig, Arc<Ba
         }),
         Tool::new("hang", "Never ends", |_: Payment, _| std::future::pending::<Result<(), _>>()),
     ];
-    (Rig::with(|agent| define(tools.into_iter().fold(agent, AgentBuilder::tool))), bank)
+    (Rig::without_store(|agent| define(tools.into_iter().fold(agent, AgentBuilder::tool))), bank)
 }
 
 fn tool_outputs(message: &Message) -> serde_json::Value {
@@ -215,6 +219,19 @@ async fn a_call_that_could_be_a_repeat_waits_for_approval() {
     let again = chat.regenerate(approved.snapshot_id().unwrap(), ModelChoice::default());
     assert_eq!((again.response().await.unwrap().interrupts().len(), bank.payments()), (1, 2));
     assert_eq!(chat.messages(), rig.stored(&again.snapshot_id()).await.state.messages);
+}
+
+#[tokio::test]
+async fn an_agent_without_a_store_does_not_repeat_a_call_either() {
+    let (rig, bank) = stateless_with_tools(|agent| agent);
+    let chat = forkline::RemoteAgent::new(rig.serve().await).chat();
+    let paid = chat.send_stream("call pay");
+    paid.response().await.unwrap();
+    let again = chat.regenerate(&paid.snapshot_id(), ModelChoice::default());
+    for repeat in [again].into_iter().chain(chat.variants("call pay", 2)) {
+        assert_eq!(repeat.response().await.unwrap().finish_reason(), FinishReason::Interrupted);
+    }
+    assert_eq!(bank.payments(), 1);
 }
 
 #[tokio::test]

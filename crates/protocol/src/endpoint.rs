@@ -13,6 +13,9 @@ pub const NAME_PARAMETER: &str = "newSnapshotId";
 /// The query parameter that makes `abort` also stop a named turn that has not arrived yet.
 pub const EARLY_PARAMETER: &str = "early";
 
+/// The query parameter that tells an agent without a store that a turn's input may have run before.
+pub const REPEAT_PARAMETER: &str = "repeat";
+
 macro_rules! endpoints {
     ($($(#[$meta:meta])* $variant:ident = $path:literal,)+) => {
         /// One endpoint of an agent. All take a `POST` of JSON.
@@ -88,12 +91,14 @@ pub struct Call {
     pub name: Option<SnapshotId>,
     /// Whether [`EARLY_PARAMETER`] is set.
     pub early: bool,
+    /// Whether [`REPEAT_PARAMETER`] is set.
+    pub repeat: bool,
 }
 
 impl From<Endpoint> for Call {
     fn from(endpoint: Endpoint) -> Self {
         let stream = matches!(endpoint, Endpoint::Fan | Endpoint::Attach | Endpoint::Replay);
-        Self { endpoint, stream, name: None, early: false }
+        Self { endpoint, stream, name: None, early: false, repeat: false }
     }
 }
 

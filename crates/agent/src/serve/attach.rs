@@ -53,11 +53,13 @@ impl Agent {
         if let Some(live) = self.0.running.find(scope, &snapshot_id) {
             live.stop(Stop::Requested);
         }
-        let status = status?;
+        let mut status = status?;
         if status == Some(SnapshotStatus::Pending) {
             let live = self.find(scope, &snapshot_id).await?;
             live.stop(Stop::Requested);
-            let _however_it_ended = live.ended().await;
+            let settled = live.ended().await?.snapshot.map(|snapshot| snapshot.status);
+            // A turn that ended by itself just then was not stopped, and the caller must know.
+            status = settled.filter(|it| *it != SnapshotStatus::Aborted).or(status);
         }
         Ok(AbortResult { snapshot_id, status })
     }

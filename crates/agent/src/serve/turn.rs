@@ -30,7 +30,7 @@ impl Agent {
     ) -> Result<Answer, ApiError> {
         let started = match parse::<TurnRequest>(body)? {
             Ok(request) if self.has_store() => self.start_stored(scope, &call, request).await,
-            Ok(request) => self.start_stateless(scope, request),
+            Ok(request) => self.start_stateless(scope, &call, request),
             Err(error) => Err(error),
         };
         let only = |frame: Frame| Ok(Answer::Frames(frames::only(&frame)));
@@ -105,7 +105,12 @@ impl Agent {
         })
     }
 
-    fn start_stateless(&self, scope: &Scope, request: TurnRequest) -> Result<Started, ApiError> {
+    fn start_stateless(
+        &self,
+        scope: &Scope,
+        call: &Call,
+        request: TurnRequest,
+    ) -> Result<Started, ApiError> {
         let TurnRequest { data, init } = request;
         let refused = match (&init.snapshot_id, &init.session_id) {
             (Some(_), _) => Some("Cannot use 'snapshotId' with"),
@@ -124,7 +129,7 @@ impl Agent {
             input: self.checked_input(data)?,
             chosen: self.0.models.choose(None, None, None)?,
             task: Task::Answer,
-            could_repeat: false,
+            could_repeat: call.repeat,
         };
         let live = spawn_stateless(self, job, session_id, self.checked_state(state)?);
         Ok(Started::Running(live.clone(), Some(StopOnDrop(live))))

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use forkline_protocol::{ApiError, Call, EARLY_PARAMETER, Endpoint, NAME_PARAMETER, Status};
+use forkline_protocol::{
+    ApiError, Call, EARLY_PARAMETER, Endpoint, NAME_PARAMETER, REPEAT_PARAMETER, Status,
+};
 use futures_util::future::BoxFuture;
 
 #[cfg(target_arch = "wasm32")]
@@ -80,8 +82,9 @@ impl Http {
         });
         // Query parameters, since another origin's Genkit server would not allow a new header.
         let name = call.name.as_deref().map(|name| (NAME_PARAMETER, name));
-        for (key, value) in name.into_iter().chain(call.early.then_some((EARLY_PARAMETER, "true")))
-        {
+        let early = call.early.then_some((EARLY_PARAMETER, "true"));
+        let repeat = call.repeat.then_some((REPEAT_PARAMETER, "true"));
+        for (key, value) in [name, early, repeat].into_iter().flatten() {
             let separator = if url.contains('?') { "&" } else { "?" };
             url.extend([separator, key, "=", value]);
         }

@@ -21,7 +21,9 @@ pub(super) async fn run(
     turn: &Turn,
 ) -> Result<(), AgentError> {
     let request = turn_request(fan, &fan.entries[entry].base, turn)?;
-    let call = Call { stream: true, name: Some(turn.name().clone()), ..Endpoint::Turn.into() };
+    let repeat = fan.entries.len() > 1 || fan.input.is_none();
+    let name = Some(turn.name().clone());
+    let call = Call { stream: true, name, repeat, ..Endpoint::Turn.into() };
     // A turn that is stopped here drops the read, which closes the connection.
     let output = match select(pin!(read(agent, call, &request, turn)), pin!(turn.ended())).await {
         Either::Left((output, _)) => output?,
