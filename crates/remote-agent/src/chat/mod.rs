@@ -171,7 +171,8 @@ impl Chat {
         }
         state.position.advance();
         let branch = state.position.branch.clone();
-        state.session_id = branch.session_id().cloned().or(state.session_id.take());
+        let started = state.position.offered.first().and_then(|it| it.state().session_id.clone());
+        state.session_id = branch.session_id().cloned().or(started).or(state.session_id.take());
         let listeners = state.listeners.clone();
         drop(state);
         if let Some(last) = branch.last().filter(|last| branch.tip != tip_before && !last.local) {

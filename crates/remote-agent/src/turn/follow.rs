@@ -106,6 +106,7 @@ async fn take_frame(agent: &RemoteAgent, turn: &Turn, frame: Frame) -> Result<()
         }
         state.question = snapshot.question.clone().or(state.question.take());
         state.provenance = snapshot.provenance.clone();
+        state.session_id = Some(snapshot.session_id.clone()).filter(|id| !id.is_empty());
         state.phase = Phase::Started;
         state.reconnecting = false;
     }

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll, Waker};
 
 use forkline_protocol::{
-    AgentOutput, FinishReason, Provenance, SharedMessage, SnapshotId, SnapshotStatus,
+    AgentOutput, FinishReason, Provenance, SessionId, SharedMessage, SnapshotId, SnapshotStatus,
 };
 use serde_json::Value;
 
@@ -56,6 +56,8 @@ pub(crate) enum Phase {
 pub(crate) struct State {
     pub(crate) phase: Phase,
     pub(crate) server_id: Option<SnapshotId>,
+    /// Known as soon as a forkline server has the turn.
+    pub(crate) session_id: Option<SessionId>,
     pub(crate) question: Option<SharedMessage>,
     pub(crate) provenance: Provenance,
     /// The branch that the turn continues.
