@@ -76,8 +76,12 @@ pub fn focus_composer() {
     }
 }
 
-/// Whether a media query holds.
-pub fn matches(query: &str) -> bool {
+/// Whether the sidebar and the map stand beside the chat, and not over it, as the styles decide.
+pub fn is_wide() -> bool {
+    matches("(width >= 60rem)")
+}
+
+fn matches(query: &str) -> bool {
     window().match_media(query).ok().flatten().is_some_and(|list| list.matches())
 }
 

@@ -58,10 +58,15 @@ pub fn json(value: &Value) -> String {
 
 /// An error's message as a sentence.
 pub fn sentence(message: &str) -> String {
-    let mut letters = message.trim().chars();
-    let mut sentence: String =
-        letters.next().map(|it| it.to_ascii_uppercase()).into_iter().collect();
-    sentence.extend(letters);
+    let mut sentence = message.trim().to_owned();
+    // A name such as `openai/gpt-5` keeps its spelling.
+    let is_word = sentence
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.bytes().all(|it| it.is_ascii_lowercase()));
+    if let Some(first) = sentence.get_mut(..1).filter(|_| is_word) {
+        first.make_ascii_uppercase();
+    }
     if !sentence.ends_with(['.', '!', '?']) {
         sentence.push('.');
     }

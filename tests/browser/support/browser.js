@@ -11,10 +11,10 @@ const CHROMIUM_FLAGS = [
   '--disable-sync',
   // Chromium refuses to run as root with its sandbox.
   ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-  // Without a screen it reports no mouse, and the app would lay itself out for touch.
-  '--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4',
+  
 ];
 
+// Without a screen it reports no mouse, and what appears on hover would go untested.
 const FIREFOX_SETTINGS = { 'ui.primaryPointerCapabilities': 6, 'ui.allPointerCapabilities': 6 };
 
 function onPath(...names) {

@@ -22,6 +22,11 @@ export async function startHost({ agent = '/api/assistant', upstream } = {}) {
     response.send(page.replace('content="api/assistant"', `content="${host.agent}"`));
   });
   app.use('/some/path', express.static(dist));
+  // As a Genkit server's author would, it opens only Genkit's routes to other origins.
+  app.all(/^\/api\/\w+(\/getSnapshot|\/abort)?$/, (incoming, response, next) => {
+    response.set({ 'access-control-allow-origin': '*', 'access-control-allow-headers': '*' });
+    return incoming.method === 'OPTIONS' ? response.end() : next();
+  });
   app.use('/api', (incoming, response) => {
     const [status, body] = host.answers[incoming.path.split('/').at(-1)] ?? [];
     if (status) return response.status(status).set('x-forkline', '1').json(body);

@@ -2,9 +2,10 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import assert from 'node:assert/strict';
 import { after } from 'node:test';
-import { startForkline, startMockModel } from '../../support/index.js';
+import { startForkline } from '../../support/index.js';
 import { App } from './app.js';
 import { launchBrowser } from './browser.js';
+import { startSeedableModel } from './seed.js';
 
 export { hold, rememberNames } from '../../support/index.js';
 export * from './app.js';
@@ -32,7 +33,7 @@ export async function open(t, url, viewport) {
 
 /** Starts a mock model, and forkline on it. */
 export async function serve(t, handler, options) {
-  const model = await during(t, startMockModel(handler));
+  const model = await during(t, startSeedableModel(handler));
   return { model, server: await during(t, startForkline({ env: model.env, ...options })) };
 }
 

@@ -1,5 +1,9 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import { rememberNames, startMockModel } from '../../support/index.js';
+
+/** The reply to the turn that is being seeded. */
+const planned = [];
 
 /** Calls one of the agent's endpoints, and resolves to the body of its answer. */
 export async function call(server, endpoint, data) {
@@ -19,15 +23,22 @@ export async function latestTree(server) {
   return JSON.parse(await call(server, 'tree', { sessionId })).result;
 }
 
-/** Stores a turn with a given reply after `parent`, or as a new chat. Resolves to its id. */
+/** Starts a mock model that answers `seed` itself, and leaves all other calls to `handler`. */
+export async function startSeedableModel(handler = rememberNames) {
+  const model = await startMockModel((request) => {
+    if (planned.length === 0) return handler(request);
+    model.calls.pop();
+    return [planned.pop()];
+  });
+  return model;
+}
+
+/** Stores a turn after `parent`, or as a new chat. The question is a text or parts. */
 export async function seed(server, parent, question, reply = `Re: ${question}`) {
-  const entry = {
-    snapshotId: randomUUID(),
-    base: parent ? { after: parent } : 'root',
-    reply: { role: 'model', content: typeof reply === 'string' ? [{ text: reply }] : reply },
-  };
-  const input = { message: { role: 'user', content: [{ text: question }] } };
-  await call(server, 'fan', { input, entries: [entry] });
+  const entry = { snapshotId: randomUUID(), base: parent ? { after: parent } : 'root' };
+  const content = Array.isArray(question) ? question : [{ text: question }];
+  planned.push(reply);
+  await call(server, 'fan', { input: { message: { role: 'user', content } }, entries: [entry] });
   return entry.snapshotId;
 }
 

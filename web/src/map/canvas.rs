@@ -11,6 +11,7 @@ use web_sys::{KeyboardEvent, PointerEvent, WheelEvent};
 use super::camera::{COLUMN_WIDTH, Camera, ROW_HEIGHT};
 use super::model::MapModel;
 use super::name_of;
+use crate::markdown::plain_text;
 use crate::ui::{Icon, icon};
 use crate::{browser, format};
 
@@ -93,7 +94,7 @@ fn follow_cursor(model: MapModel, camera: Camera, frame: NodeRef<Div>) {
         };
         browser::on_resize(&[&element], move || camera.frame.set(size().map(f64::from)));
         // On a narrow screen the map covers the button that opened it.
-        if !browser::matches("(min-width: 60rem)") {
+        if !browser::is_wide() {
             let _ = element.focus();
         }
     });
@@ -184,7 +185,7 @@ fn Cell(model: MapModel, cell: Placed) -> impl IntoView {
             SnapshotStatus::Aborted => Some(mark("mark", "Stopped", Some(Icon::STOP))),
             _ => None,
         };
-        view! { <b>{name_of(&node)}</b> <span class="preview">{node.preview}</span> {mark} }
+        view! { <b>{name_of(&node)}</b> <span class="preview">{plain_text(&node.preview)}</span> {mark} }
             .into_any()
     };
     let place = format!("{}px {}px", cell.column * COLUMN_WIDTH, cell.row * ROW_HEIGHT);

@@ -6,6 +6,7 @@ use remote_agent::SnapshotId;
 use super::model::{MapModel, Purpose, Task};
 use super::name_of;
 use super::replay::ReplayDialog;
+use crate::markdown::plain_text;
 use crate::state::App;
 use crate::ui::{Comparison, ConfirmDelete, Icon, icon};
 use crate::{browser, format};
@@ -19,7 +20,7 @@ pub(super) fn Details(model: MapModel) -> impl IntoView {
         node.get().map(|node| {
             view! {
                 <b dir="auto">{name_of(&node)}</b>
-                <p dir="auto">{node.preview}</p>
+                <p dir="auto">{plain_text(&node.preview)}</p>
                 <span class="facts">{node.model.as_deref().map(|it| format::model_name(it).to_owned())}</span>
             }
         })

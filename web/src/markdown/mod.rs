@@ -6,7 +6,7 @@ mod links;
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use pulldown_cmark::{Event, Options, Parser};
+use pulldown_cmark::{Event, Options, Parser, TagEnd};
 use web_sys::{Element, MouseEvent};
 
 pub use self::links::{is_inline_image, is_safe_link};
@@ -46,6 +46,21 @@ fn redraw(root: &Element, mut settled: Settled, text: &str, is_growing: bool) ->
     settled.nodes = root.child_nodes().length();
     draw::append(root, parse(open));
     settled
+}
+
+/// The words of `text` on one line, without their markup.
+pub fn plain_text(text: &str) -> String {
+    let mut words = String::new();
+    for event in parse(text) {
+        match event {
+            Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                words.push_str(&text)
+            }
+            Event::Start(_) | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link) => {}
+            _ => words.push(' '),
+        }
+    }
+    words
 }
 
 fn parse(text: &str) -> Parser<'_> {

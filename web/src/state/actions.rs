@@ -118,7 +118,7 @@ impl App {
     pub fn tell_story(self) {
         let chat = self.begin_at_end();
         // The map would hide the story on a narrow screen.
-        self.shows_map.set(browser::matches("(min-width: 60rem)"));
+        self.shows_map.set(browser::is_wide());
         let story = async move {
             let greeting = chat.send_stream("Hello!");
             greeting.response().await?;

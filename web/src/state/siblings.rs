@@ -9,6 +9,9 @@ use wasm_bindgen_futures::spawn_local;
 
 use super::App;
 
+/// Well within what a server answers at once.
+const BATCH: usize = 200;
+
 /// The two ways in which a turn can differ from those beside it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Axis {
@@ -47,7 +50,7 @@ impl SiblingIndex {
         nodes.iter().map(|node| node.snapshot_id.clone()).collect()
     }
 
-    /// Keeps the index to `shown`, and asks in one request for those that are new to it. A turn
+    /// Keeps the index to `shown`, and asks in batches for those that are new to it. A turn
     /// gains a sibling only by leaving the screen, so what stays is still right.
     pub fn keep_up_with(self, app: App, shown: Memo<Vec<SnapshotId>>) {
         Effect::new(move || {
@@ -60,7 +63,7 @@ impl SiblingIndex {
                 *known = missing.iter().filter_map(|id| known.remove_entry(id)).collect();
                 missing.retain(|id| !known.contains_key(id));
             });
-            if !missing.is_empty() {
+            for missing in missing.chunks(BATCH).map(<[_]>::to_vec) {
                 spawn_local(async move {
                     let found = app.in_background(app.agent().siblings(&missing).await);
                     self.known.write().extend(missing.into_iter().zip(found.unwrap_or_default()));

@@ -60,7 +60,7 @@ fn half(comparison: &protocol::Comparison, side: usize) -> AnyView {
     let facts = [
         branch.model.as_deref().map(|model| format::model_name(model).to_owned()),
         Some(format!("{} since they parted", format::count(branch.turns as usize, "turn"))),
-        Some(format::tokens(branch.usage)),
+        (branch.usage.output_tokens > 0).then(|| format::tokens(branch.usage)),
         branch.cost.map(format::cost),
     ];
     let state = branch.state.as_ref().filter(|_| !comparison.state_patch.is_empty());

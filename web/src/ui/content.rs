@@ -83,7 +83,7 @@ pub(super) fn Artifacts() -> impl IntoView {
     let app = App::get();
     let tip = app.watch(|view| view.branch.last().map(|last| last.snapshot_id.clone()));
     let artifacts = Memo::new(move |_| {
-        tip.track();
+        tip.with(|_| ());
         app.view.read_untracked().branch.artifacts().to_vec()
     });
     let artifact = |Artifact { name, parts, .. }| {

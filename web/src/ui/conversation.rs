@@ -13,6 +13,11 @@ use super::welcome::Welcome;
 use super::{Icon, icon_button};
 use crate::state::App;
 
+/// Whether there is no turn of any kind to draw.
+pub(super) fn is_empty(view: &ChatView) -> bool {
+    view.snapshots().is_empty() && view.turns.is_empty() && view.queued.is_empty()
+}
+
 /// The stored turns that all columns share.
 fn shared(view: &ChatView, rounds: &[Vec<Option<Arc<Snapshot>>>]) -> Vec<Arc<Snapshot>> {
     let own = rounds.iter().flatten().flatten();
@@ -33,14 +38,14 @@ pub(super) fn Conversation() -> impl IntoView {
     });
     let rounds = Memo::new_with_compare(
         move |_| {
-            turns.track();
+            turns.with(|_| ());
             let view = app.view.read_untracked();
             if view.has_lanes { view.lane_rounds() } else { Vec::new() }
         },
         |before, now| [before, now].iter().flatten().any(|rounds| !rounds.is_empty()),
     );
     let rows = move || {
-        path.track();
+        path.with(|_| ());
         shared(&app.view.read_untracked(), &rounds.read())
     };
     let running_ids = app.watch(|view| view.current.as_ref().and_then(Turn::stored_id));
@@ -48,10 +53,8 @@ pub(super) fn Conversation() -> impl IntoView {
         rows().iter().map(|row| row.snapshot_id.clone()).chain(running_ids.get()).collect()
     });
     app.siblings.keep_up_with(app, shown);
-    let is_empty = Memo::new(move |_| {
-        let has_content = path.read().0 + turns.read().len() + queued.read().len() > 0;
-        !has_content && app.opening.read().is_none()
-    });
+    let is_empty = app.watch(move |view| is_empty(view) && app.opening.read().is_none());
+    let end = Memo::new(move |_| path.get().1.filter(|_| turns.read().is_empty()));
     let has_earlier = app.watch(|view| view.branch.has_earlier());
     let is_busy = app.watch(ChatView::is_running);
     let latest = move || match &turns.read()[..] {
@@ -75,7 +78,7 @@ pub(super) fn Conversation() -> impl IntoView {
                     </button>
                 })}
                 <For each=rows key=|row| row.snapshot_id.clone() let:snapshot>
-                    <StoredExchange snapshot />
+                    <StoredExchange snapshot end />
                 </For>
                 <LaneRounds rounds />
                 {latest}

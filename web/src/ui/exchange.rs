@@ -13,20 +13,20 @@ use super::switch::Switch;
 use super::{Icon, icon_button};
 use crate::state::{App, Axis, Reply};
 
+/// A turn that has ended. `end` names the snapshot that nothing on screen follows, if one does.
 #[component]
-pub(super) fn StoredExchange(snapshot: Arc<Snapshot>) -> impl IntoView {
-    let app = App::get();
+pub(super) fn StoredExchange(
+    snapshot: Arc<Snapshot>,
+    end: Memo<Option<SnapshotId>>,
+) -> impl IntoView {
     // A Genkit server gives a whole history as one snapshot; only its last question can change.
     let mut earlier: Vec<SharedMessage> = snapshot.messages().cloned().collect();
     let asked = earlier.iter().rposition(|message| message.role() == Role::User);
     earlier.truncate(asked.map_or(0, |index| index + 1));
     let question = earlier.pop();
     let reply = Signal::stored(Reply::of_snapshot(&snapshot));
-    let id = snapshot.snapshot_id.clone();
-    let is_last = app.watch(move |view| {
-        view.turns.is_empty() && view.snapshots().last().is_some_and(|it| it.snapshot_id == id)
-    });
     let id = Signal::stored(snapshot.snapshot_id.clone());
+    let is_last = Memo::new(move |_| end.get() == Some(id.get()));
     view! {
         {earlier.into_iter().map(earlier_message).collect_view()}
         <article class="exchange">

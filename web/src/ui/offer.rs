@@ -44,7 +44,7 @@ pub(super) fn Offer(turns: Vec<Turn>) -> impl IntoView {
             <div class="columns">{turns.iter().enumerate().map(column).collect_view()}</div>
             <div class="offer-bar">
                 <p class="hint">{hint}</p>
-                <OfferTools noun may_merge=!has_lanes />
+                <OfferTools may_merge=!has_lanes />
             </div>
         </article>
     }
@@ -116,12 +116,12 @@ fn model_of(reply: &Reply) -> Option<String> {
 
 /// What can be done with the replies together.
 #[component]
-fn OfferTools(noun: &'static str, may_merge: bool) -> impl IntoView {
+fn OfferTools(may_merge: bool) -> impl IntoView {
     let app = App::get();
     let ended: Memo<Vec<(SnapshotId, String)>> = app.watch(move |view| {
         let ended =
             view.turns.iter().zip(1..).filter(|(turn, _)| !turn.is_running() && may_pick(turn));
-        ended.map(|(turn, number)| (turn.snapshot_id(), format!("{noun} {number}"))).collect()
+        ended.map(|(turn, number)| (turn.snapshot_id(), format!("Reply {number}"))).collect()
     });
     let is_comparing = RwSignal::new(false);
     let too_few = move || ended.read().len() < 2;

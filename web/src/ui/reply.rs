@@ -47,11 +47,17 @@ pub(super) fn ReplyBody(reply: Signal<Reply>, is_last: Signal<bool>) -> impl Int
 fn failure(reply: Reply, is_last: bool) -> AnyView {
     let app = App::get();
     let reason = reply.error.as_deref().map(format::sentence);
+    // Of several replies that fail together, one interrupts a screen reader.
+    let id = reply.id.clone();
+    let is_first_failure = app.watch(move |view| {
+        let mut failed = view.turns.iter().filter(|turn| turn.status() == SnapshotStatus::Failed);
+        failed.next().is_none_or(|first| first.snapshot_id() == id)
+    });
     let retry = view! {
         <button type="button" class="button" on:click=move |_| app.regenerate(&reply.id)>"Try again"</button>
     };
     view! {
-        <div class="notice error" role=is_last.then_some("alert")>
+        <div class="notice error" role=move || (is_last && is_first_failure.get()).then_some("alert")>
             {icon(Icon::ALERT)}
             <p><strong>"This reply failed. "</strong> {reason}</p>
             {is_last.then_some(retry)}

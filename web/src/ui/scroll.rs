@@ -4,6 +4,7 @@ use leptos::html::{Div, Main};
 use leptos::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
+use super::conversation::is_empty;
 use crate::browser;
 use crate::state::App;
 
@@ -20,6 +21,7 @@ pub(super) struct Scroller {
     pub(super) content: NodeRef<Div>,
     last_top: StoredValue<i32>,
     last_height: StoredValue<i32>,
+    last_width: StoredValue<i32>,
     /// Earlier turns are on their way, and will push down what is being read.
     grows_at_start: StoredValue<bool>,
 }
@@ -32,6 +34,7 @@ impl Scroller {
             content: NodeRef::new(),
             last_top: StoredValue::new(0),
             last_height: StoredValue::new(0),
+            last_width: StoredValue::new(0),
             grows_at_start: StoredValue::new(false),
         };
         Effect::new(move || {
@@ -47,19 +50,26 @@ impl Scroller {
         let Some(frame) = self.frame.get_untracked() else { return };
         let height = frame.scroll_height();
         if self.app.follows_end.get_untracked() {
-            frame.set_scroll_top(height);
+            // An empty chat is read from the top.
+            frame.set_scroll_top(if is_empty(&self.app.view.read_untracked()) {
+                0
+            } else {
+                height
+            });
         } else if self.grows_at_start.get_value() {
             frame.set_scroll_top(self.last_top.get_value() + height - self.last_height.get_value());
         }
         self.last_top.set_value(frame.scroll_top());
         self.last_height.set_value(height);
+        self.last_width.set_value(frame.client_width());
     }
 
     /// Only a move upwards lets go of the end: content that outruns a scroll is not the reader.
     pub(super) fn on_scroll(self) {
         let Some(frame) = self.frame.get_untracked() else { return };
         let top = frame.scroll_top();
-        let went_up = top < self.last_top.get_value();
+        let has_reflowed = frame.client_width() != self.last_width.get_value();
+        let went_up = top < self.last_top.get_value() && !has_reflowed;
         self.last_top.set_value(top);
         let left = frame.scroll_height() - frame.client_height() - top;
         let follows = self.app.follows_end.get_untracked();

@@ -11,15 +11,19 @@ use crate::browser;
 use crate::map::Map;
 use crate::state::App;
 
-/// Below this width the sidebar covers the conversation.
-pub(super) const ROOM_FOR_SIDEBAR: &str = "(min-width: 60rem)";
-
 /// The whole app.
 #[component]
 pub fn Shell() -> impl IntoView {
     let app = App::start();
     let sessions = Sessions::new(app);
-    let wants_sidebar = RwSignal::new(browser::matches(ROOM_FOR_SIDEBAR));
+    let wants_sidebar = RwSignal::new(browser::is_wide());
+    let was_wide = StoredValue::new(browser::is_wide());
+    window_event_listener(leptos::ev::resize, move |_| {
+        let is_wide = browser::is_wide();
+        if std::mem::replace(&mut *was_wide.write_value(), is_wide) != is_wide {
+            wants_sidebar.set(is_wide);
+        }
+    });
     let has_tree = Memo::new(move |_| app.is_forkline() && app.activity.read().session.is_some());
     let shows_sidebar = Memo::new(move |_| wants_sidebar.get() && app.is_forkline());
     let shows_map = Memo::new(move |_| app.shows_map.get() && has_tree.get());
@@ -80,6 +84,10 @@ fn Header(
             </button>
         }
     };
+    let untitled = move || {
+        let is_new = app.is_forkline() && !has_tree.get() && app.opening.read().is_none();
+        if is_new { "New chat" } else { "forkline" }.to_owned()
+    };
     let new_chat = move || {
         app.open(None);
         browser::focus_composer();
@@ -87,7 +95,7 @@ fn Header(
     view! {
         <header class="bar">
             {move || app.is_forkline().then(sidebar_toggle)}
-            <h1>{move || title.get().unwrap_or_else(|| "forkline".into())}</h1>
+            <h1>{move || title.get().unwrap_or_else(untitled)}</h1>
             {move || {
                 let is_in_sidebar = app.is_forkline() && wants_sidebar.get();
                 (!is_in_sidebar).then(|| icon_button(Icon::PLUS, "New chat", new_chat))

@@ -7,7 +7,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::KeyboardEvent;
 
 use super::session_row::SessionRow;
-use super::shell::ROOM_FOR_SIDEBAR;
+
 use super::{Icon, icon, icon_button};
 use crate::browser;
 use crate::state::App;
@@ -80,7 +80,7 @@ async fn fetch(app: App, after: Option<String>) -> Option<SessionPage> {
 #[component]
 pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoView {
     let app = App::get();
-    let covers_chat = || !browser::matches(ROOM_FOR_SIDEBAR);
+    let covers_chat = || !browser::is_wide();
     let close = move || {
         is_open.set(false);
         browser::focus("#sidebar-toggle");

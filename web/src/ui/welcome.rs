@@ -41,11 +41,9 @@ fn LargerModel(name: String) -> impl IntoView {
     view! {
         <p class="hint">
             {format::model_name(&name).to_owned()}
-            " is small and runs on this machine. For a larger model, set "
-            <code>"GEMINI_API_KEY"</code>
-            " and start with "
-            <code>"forkline serve --model googleai/gemini-flash-latest"</code>
-            ". OpenAI, Anthropic and Ollama work the same way."
+            " is a small model that runs on this machine. For a larger one from Google, "
+            "OpenAI, Anthropic or Ollama, name it when you start:"
+            <code>"GEMINI_API_KEY=… forkline serve --model googleai/gemini-flash-latest"</code>
         </p>
     }
 }
