@@ -1,0 +1,39 @@
+// Prints figures as Markdown tables, a row at a time.
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
+export const ms = (value) => `${figure(value)} ms`;
+export const kilobytes = (bytes) => `${figure(bytes / 1e3)} KB`;
+export const megabytes = (bytes) => `${figure(bytes / 1e6)} MB`;
+export const times = (ratio) => `${figure(ratio)}×`;
+
+/** Starts a table. */
+export function table(title, columns) {
+  console.log(`\n### ${title}\n`);
+  row(...columns);
+  row(...columns.map(() => '---'));
+}
+
+export function row(...cells) {
+  console.log(`| ${cells.join(' | ')} |`);
+}
+
+/** The median of `above / below` over the rounds, and that with its range as text. */
+export function ratioOf(above, below) {
+  const ratios = above.map((value, round) => value / below[round]);
+  const range = ` (${figure(Math.min(...ratios))} to ${figure(Math.max(...ratios))})`;
+  return { ratio: median(ratios), text: times(median(ratios)) + (ratios.length > 1 ? range : '') };
+}
+
+/** A target, and whether it was met. */
+export const verdict = (target, isMet) => `${target}: ${isMet ? 'met' : 'missed'}`;
+
+export const atMost = (value, limit, unit) => verdict(`at most ${unit(limit)}`, value <= limit);
+
+/** A row of our figure, a peer's, and how many times less ours is, which should reach `target`. */
+export function comparison(label, unit, ours, theirs, target) {
+  const { ratio, text } = ratioOf(theirs, ours);
+  const outcome = target ? verdict(times(target), ratio >= target) : 'none';
+  row(label, unit(median(ours)), unit(median(theirs)), text, outcome);
+}
