@@ -1,8 +1,9 @@
 //! Builds the app, the binary and the npm package.
 
+use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -30,6 +31,7 @@ pub fn dist(shell: &Shell) -> Result<()> {
 
 /// A trunk command, with the tools that a debug build of the app needs.
 pub fn trunk(shell: &Shell, args: &str) -> Result<Command> {
+    setup::node(shell)?;
     setup::tools(shell, &[Tool::WasmTarget, Tool::WasmBindgen, Tool::Trunk])?;
     let mut command = shell.line(&format!("trunk --skip-version-check {args}"))?;
     // Trunk refuses every value but `true` and `false`, and the convention is `1`.
@@ -41,10 +43,37 @@ pub fn trunk(shell: &Shell, args: &str) -> Result<Command> {
 
 /// Builds the optimised app into `dist/`, with compressed copies of its files.
 pub fn release_app(shell: &Shell) -> Result<()> {
-    setup::node(shell)?;
     setup::tools(shell, &[Tool::WasmTarget, Tool::WasmOpt])?;
-    trunk(shell, "build --release --cargo-profile wasm --dist target/app")?.run()?;
-    shell.line("node crates/xtask/compress-app.js target/app dist")?.run()
+    trunk(shell, "build --release --dist target/app")?.run()?;
+    let (built, dist) = (shell.root.join("target").join("app"), shell.root.join("dist"));
+    fs::create_dir_all(&dist)?;
+    // The binary embeds `dist/`, so writing the same app again would have it compiled again.
+    let app = files_under(&built)?;
+    if files_under(&dist)? != app {
+        fs::remove_dir_all(&dist)?;
+        for (name, bytes) in app {
+            let file = dist.join(name);
+            fs::create_dir_all(file.parent().unwrap_or(&dist))?;
+            fs::write(file, bytes)?;
+        }
+    }
+    Ok(())
+}
+
+/// The contents of each file under `folder`, by its path from there.
+fn files_under(folder: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let (mut files, mut folders) = (BTreeMap::new(), vec![folder.to_owned()]);
+    while let Some(next) = folders.pop() {
+        for entry in fs::read_dir(next)? {
+            let path = entry?.path();
+            if path.is_dir() {
+                folders.push(path);
+            } else {
+                files.insert(path.strip_prefix(folder)?.to_owned(), fs::read(&path)?);
+            }
+        }
+    }
+    Ok(files)
 }
 
 /// Builds the release binary, which embeds `dist/`, and gives its path.

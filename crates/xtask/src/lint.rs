@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::build;
 use crate::setup::{self, Tool, WASM_TARGET};
 use crate::shell::{Run, Shell};
 
@@ -18,5 +19,6 @@ pub fn lint(shell: &Shell) -> Result<()> {
     for scope in ["--workspace".to_owned(), format!("--target {WASM_TARGET} {wasm_packages}")] {
         shell.line(&format!("cargo clippy {scope} --all-targets -- --deny warnings"))?.run()?;
     }
-    Ok(())
+    // The TypeScript imports the wasm's generated bindings, so tsc runs as part of this build.
+    build::npm_package(shell)
 }
