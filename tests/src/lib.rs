@@ -1,5 +1,6 @@
 //! Agents and models that the programs of this package share.
 
+pub mod conformance;
 pub mod harness;
 
 use axum::Router;
@@ -11,3 +12,7 @@ pub fn router(api: &Api, agents: impl IntoIterator<Item = Agent>) -> Router {
         router.nest(&format!("/api/{}", agent.name()), api.router(agent))
     })
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/agents.md")]
+struct AgentsGuide;
