@@ -114,5 +114,5 @@ test('a long chat opens at its end, and grows upwards without moving what is rea
   await app.until((bubble, was) => Math.abs(bubble.getBoundingClientRect().top - was) < 2, oldest, top);
   await app.page.$eval('main', (main) => (main.scrollTop = 0));
   await app.shows('.bubble', numbered(45));
-  await app.counts('.earlier', 0);
+  await app.counts('.thread > button', 0);
 });

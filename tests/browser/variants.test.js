@@ -109,3 +109,14 @@ test('variants that all fail are one alert, and are tried again together', async
   await app.press('Try again');
   await app.reads('Hi', 'Back', 'Back');
 });
+
+test('a message sent while variants stream settles which one it follows', async (t) => {
+  const { app, model } = await startWithTwoModels(t, hold);
+  await app.send('Hi');
+  const calls = [await model.nextCall(), await model.nextCall()];
+  await app.send('More');
+  await app.sees('Your message will follow variant 1.');
+  await app.counts(`${PICK_BUTTONS}:disabled`, 2);
+  calls.forEach((call) => finish(call, call.model));
+  await app.reads('Hi', 'a', 'More');
+});

@@ -19,7 +19,10 @@ export class App {
     /** Uncaught errors, which include every panic, and what the page's policy blocked. */
     this.errors = [];
     page.setDefaultTimeout(20_000);
-    page.on('pageerror', (error) => this.errors.push(error.message));
+    page.on('pageerror', ({ message }) => {
+      // Firefox lists a failed fetch here, even one that the app has handled.
+      if (!message.startsWith('Cross-Origin Request Blocked')) this.errors.push(message);
+    });
     page.on('console', (message) => {
       if (/panicked|Content.Security.Policy/.test(message.text())) this.errors.push(message.text());
     });

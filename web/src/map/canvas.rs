@@ -59,13 +59,15 @@ pub(super) fn Canvas(model: MapModel, camera: Camera) -> impl IntoView {
         }
         event.prevent_default();
     };
-    let has_cursor = Memo::new(move |_| model.cursor_index().is_some());
+    let active_cell =
+        move || model.cursor_index().and(model.cursor.get()).map(|id| format!("cell-{id}"));
+    let identity = |cell: &Placed| (cell.snapshot_id.clone(), [cell.count, cell.row, cell.column]);
     view! {
         <div
             class="canvas"
             role="tree"
             aria-label="Turns"
-            aria-activedescendant=move || model.cursor.get().filter(|_| has_cursor.get()).map(|id| format!("cell-{id}"))
+            aria-activedescendant=active_cell
             tabindex="0"
             node_ref=frame
             on:keydown=on_key
@@ -78,7 +80,7 @@ pub(super) fn Canvas(model: MapModel, camera: Camera) -> impl IntoView {
                     <path d=move || lines.read()[0].clone()></path>
                     <path class="on-path" d=move || lines.read()[1].clone()></path>
                 </svg>
-                <For each=cells key=|cell| (cell.snapshot_id.clone(), [cell.count, cell.row, cell.column]) let:cell>
+                <For each=cells key=identity let:cell>
                     <Cell model cell />
                 </For>
             </div>
@@ -175,18 +177,19 @@ fn Cell(model: MapModel, cell: Placed) -> impl IntoView {
     let content = move || {
         let node = node.get();
         let mark = |class, name, shape: Option<Icon>| {
-            view! { <span class=class role="img" aria-label=name title=name>{shape.map(icon)}</span> }
+            let icon = shape.map(icon);
+            view! { <span class=class role="img" aria-label=name title=name>{icon}</span> }
         };
         let mark = match node.status {
             _ if count > 1 => return format::count(count, "more turn").into_any(),
             SnapshotStatus::Pending => Some(mark("mark spinner", "Running", None)),
-            SnapshotStatus::Failed => Some(mark("mark failed", "Failed", Some(Icon::ALERT))),
+            SnapshotStatus::Failed => Some(mark("mark failed", "Failed", Some(Icon::CLOSE))),
             _ if node.picked => Some(mark("mark picked", "Picked", Some(Icon::CHECK))),
             SnapshotStatus::Aborted => Some(mark("mark", "Stopped", Some(Icon::STOP))),
             _ => None,
         };
-        view! { <b>{name_of(&node)}</b> <span class="preview">{plain_text(&node.preview)}</span> {mark} }
-            .into_any()
+        let (name, preview) = (name_of(&node), plain_text(&node.preview));
+        view! { <b>{name}</b> <span class="preview">{preview}</span> {mark} }.into_any()
     };
     let place = format!("{}px {}px", cell.column * COLUMN_WIDTH, cell.row * ROW_HEIGHT);
     view! {

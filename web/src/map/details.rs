@@ -8,7 +8,7 @@ use super::name_of;
 use super::replay::ReplayDialog;
 use crate::markdown::plain_text;
 use crate::state::App;
-use crate::ui::{Comparison, ConfirmDelete, Icon, icon};
+use crate::ui::{Button, Comparison, ConfirmDelete, Icon};
 use crate::{browser, format};
 
 #[component]
@@ -18,26 +18,25 @@ pub(super) fn Details(model: MapModel) -> impl IntoView {
     });
     let preview = move || {
         node.get().map(|node| {
+            let model = node.model.as_deref().map(|it| format::model_name(it).to_owned());
             view! {
                 <b dir="auto">{name_of(&node)}</b>
                 <p dir="auto">{plain_text(&node.preview)}</p>
-                <span class="facts">{node.model.as_deref().map(|it| format::model_name(it).to_owned())}</span>
+                <span class="facts">{model}</span>
             }
         })
     };
     let purpose = Memo::new(move |_| model.task.get().map(|task| task.purpose));
-    let tools = move || {
-        match purpose.get() {
+    let tools = move || match purpose.get() {
         None => view! { <Tools model /> }.into_any(),
         Some(purpose) => view! {
             <p role="status">{match purpose {
                 Purpose::Compare => "Choose the turn to compare it with.",
                 Purpose::Replay => "Choose the turn to replay it onto.",
             }}</p>
-            <button type="button" class="button" on:click=move |_| model.task.set(None)>"Cancel"</button>
+            {Button::new("Cancel").on_click(move || model.task.set(None))}
         }
         .into_any(),
-    }
     };
     let dialog = move || {
         let Task { purpose, first, second } = model.task.get()?;
@@ -104,16 +103,11 @@ fn Tools(model: MapModel) -> impl IntoView {
         });
         Some(view! { <ConfirmDelete title="Delete this branch?" loss turns on_answer /> })
     };
+    let tool = |icon, label| Button::quiet(icon, label).disabled(has_no_turn);
     view! {
-        <button type="button" class="button quiet" disabled=has_no_turn on:click=move |_| begin(Purpose::Compare)>
-            {icon(Icon::COMPARE)} "Compare…"
-        </button>
-        <button type="button" class="button quiet" disabled=has_no_turn on:click=move |_| begin(Purpose::Replay)>
-            {icon(Icon::REPEAT)} "Replay…"
-        </button>
-        <button type="button" class="button quiet" disabled=has_no_turn on:click=move |_| doomed.set(model.cursor.get())>
-            {icon(Icon::TRASH)} "Delete…"
-        </button>
+        {tool(Icon::COMPARE, "Compare…").on_click(move || begin(Purpose::Compare))}
+        {tool(Icon::REPEAT, "Replay…").on_click(move || begin(Purpose::Replay))}
+        {tool(Icon::TRASH, "Delete…").on_click(move || doomed.set(model.cursor.get()))}
         {confirmation}
     }
 }

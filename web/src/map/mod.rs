@@ -32,13 +32,15 @@ pub fn Map() -> impl IntoView {
             close();
         }
     };
+    let size = move || format::count(model.tree.read().nodes.len(), "turn");
+    let return_here = move || model.cursor.set(model.here.get());
     view! {
         <aside class="map" aria-label="Map" on:keydown=on_key>
             <div class="bar">
-                <h2>"Map " <span class="hint">{move || format::count(model.tree.read().nodes.len(), "turn")}</span></h2>
+                <h2>"Map " <span class="hint">{size}</span></h2>
                 {icon_button(Icon::MINUS, "Zoom out", move || camera.zoom_by_steps(-1))}
                 {icon_button(Icon::PLUS, "Zoom in", move || camera.zoom_by_steps(1))}
-                {icon_button(Icon::TARGET, "Show where I am", move || model.cursor.set(model.here.get()))}
+                {icon_button(Icon::TARGET, "Show where I am", return_here)}
                 {icon_button(Icon::CLOSE, "Close map", close)}
             </div>
             <Canvas model camera />
@@ -49,5 +51,5 @@ pub fn Map() -> impl IntoView {
 
 /// What a snapshot is called: the start of its question.
 fn name_of(node: &remote_agent::protocol::TreeNode) -> String {
-    if node.question.is_empty() { "(no text)".to_owned() } else { node.question.clone() }
+    if node.question.is_empty() { "…".to_owned() } else { node.question.clone() }
 }

@@ -32,7 +32,8 @@ pub(super) fn ReplayDialog(
     let option = |(index, node): (usize, &&TreeNode)| {
         let name =
             format!("{} ({})", name_of(node), format::count(source.len() - index, "question"));
-        view! { <option value=node.snapshot_id.to_string() selected=index == likeliest>{name}</option> }
+        let id = node.snapshot_id.to_string();
+        view! { <option value=id selected=index == likeliest>{name}</option> }
     };
     let options = source.iter().enumerate().skip(shared).map(option).collect_view();
     let chosen = RwSignal::new(None);
@@ -48,16 +49,19 @@ pub(super) fn ReplayDialog(
         }
         on_close.run(is_confirmed);
     });
+    let choose_start = move |event| from.set(event_target_value(&event).into());
+    let choose_model =
+        move |event| chosen.set(Some(event_target_value(&event)).filter(|it| !it.is_empty()));
     view! {
         <Dialog title="Replay onto another branch" action="Replay".to_owned() on_close>
             <p>{summary}</p>
             <label class="field">
                 "Start from"
-                <select on:change=move |event| from.set(event_target_value(&event).into())>{options}</select>
+                <select on:change=choose_start>{options}</select>
             </label>
             <label class="field">
                 "Model"
-                <select on:change=move |event| chosen.set(Some(event_target_value(&event)).filter(|it| !it.is_empty()))>
+                <select on:change=choose_model>
                     <option value="">"The same as before"</option>
                     {model_options(models, chosen.into())}
                 </select>

@@ -5,8 +5,8 @@ const KEYWORDS: &str = "and as async await break case catch class const continue
     del do done elif else end enum esac except export extends false False fi final finally fn for \
     from func function if impl implements import in interface is lambda let loop match mod mut \
     namespace new nil None not null or package pass private protected pub public raise return self \
-    static struct super switch then this throw trait true True try type typeof undefined unsafe use \
-    using val var void when where while with yield";
+    static struct super switch then this throw trait true True try type typeof undefined unsafe \
+    use using val var void when where while with yield";
 
 const SQL_KEYWORDS: &str = "alter and as by create delete distinct drop from group having in index \
     inner insert into is join key left limit not null on or order primary select set table union \

@@ -120,17 +120,18 @@ impl App {
         // The map would hide the story on a narrow screen.
         self.shows_map.set(browser::is_wide());
         let story = async move {
-            let greeting = chat.send_stream("Hello!");
-            greeting.response().await?;
-            for name in ["Bob", "John"] {
-                chat.checkout(&greeting.snapshot_id()).await?;
-                for text in [format!("My name is {name}."), "What is my name?".to_owned()] {
-                    let turn = chat.send_stream(text);
-                    turn.response().await?;
-                    if turn.status() == SnapshotStatus::Aborted {
-                        return Ok(());
-                    }
+            let ask = "What is my name?";
+            let mut greeting = None;
+            for text in ["Hello!", "My name is Bob.", ask, "My name is John.", ask] {
+                if let Some(greeting) = greeting.as_ref().filter(|_| text != ask) {
+                    chat.checkout(greeting).await?;
                 }
+                let turn = chat.send_stream(text);
+                turn.response().await?;
+                if turn.status() == SnapshotStatus::Aborted {
+                    break;
+                }
+                greeting.get_or_insert(turn.snapshot_id());
             }
             Ok(())
         };

@@ -1,4 +1,4 @@
-//! What the app knows, and everything that it asks of the agent. Nothing here draws.
+//! What the app knows, and what it asks of the agent for the chat on screen. Nothing here draws.
 
 mod actions;
 mod columns;

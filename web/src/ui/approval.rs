@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use remote_agent::{Interrupt, Part};
 use serde_json::{Value, json};
 
+use super::Button;
 use crate::state::{App, Reply};
 use crate::{browser, format};
 
@@ -36,7 +37,10 @@ fn PausedCall(
     answer: Callback<Part>,
 ) -> impl IntoView {
     let name = interrupt.name.clone();
-    let reason = Some(&interrupt.reason).filter(|reason| !reason.is_boolean());
+    // A tool that explains its pause in words needs no JSON for it.
+    let words =
+        interrupt.reason["reason"].as_str().map(|words| view! { <p>{words.to_owned()}</p> });
+    let reason = Some(&interrupt.reason).filter(|it| !it.is_boolean() && words.is_none());
     let details = [interrupt.input.as_ref(), reason].into_iter().flatten();
     let details = details.map(|value| view! { <pre>{format::json(value)}</pre> }).collect_view();
     let interrupt = StoredValue::new(interrupt);
@@ -44,20 +48,32 @@ fn PausedCall(
     let typed = RwSignal::new(String::new());
     let respond_as_typed =
         move || respond(serde_json::from_str(&typed.get()).unwrap_or(typed.get().into()));
+    let approve = move || answer.run(interrupt.read_value().restart_with(true));
+    let decline = move || respond(json!({ "error": "The user declined this call." }));
+    let is_blank = Signal::derive(move || typed.read().is_empty());
+    let on_key = move |event| {
+        if browser::is_submit(&event) && !is_blank.get() {
+            respond_as_typed();
+        }
+    };
+    let state = move || if is_answered.get() { " has your answer" } else { " is waiting for you" };
     view! {
         <fieldset class="approval" disabled=is_answered>
-            <legend><code>{name}</code> {move || if is_answered.get() { " has your answer" } else { " is waiting for you" }}</legend>
+            <legend><code>{name}</code> {state}</legend>
+            {words}
             {details}
             <div class="buttons">
-                <button type="button" class="button primary" on:click=move |_| answer.run(interrupt.read_value().restart_with(true))>"Approve"</button>
-                <button type="button" class="button" on:click=move |_| respond(json!({ "error": "The user declined this call." }))>"Decline"</button>
+                {Button::primary("Approve").on_click(approve)}
+                {Button::new("Decline").on_click(decline)}
+            </div>
+            <div class="buttons">
                 <input
                     aria-label="Result"
                     placeholder="Or give its result"
                     on:input=move |event| typed.set(event_target_value(&event))
-                    on:keydown=move |event| if browser::is_submit(&event) && !typed.read().is_empty() { respond_as_typed() }
+                    on:keydown=on_key
                 />
-                <button type="button" class="button" disabled=move || typed.read().is_empty() on:click=move |_| respond_as_typed()>"Answer"</button>
+                {Button::new("Answer").disabled(is_blank).on_click(respond_as_typed)}
             </div>
         </fieldset>
     }

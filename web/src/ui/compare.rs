@@ -41,9 +41,10 @@ pub fn Comparison(choices: Vec<(SnapshotId, String)>, on_close: Callback<bool>) 
             </div>
         }
     };
+    let alert = |reason| view! { <p class="notice error" role="alert">{reason}</p> };
     view! {
         <Dialog title="Compare" class="wide" on_close>
-            {move || result.get()?.err().map(|reason| view! { <p class="notice error" role="alert">{reason}</p> })}
+            {move || result.get()?.err().map(alert)}
             <div class="halves">{side(0)} {side(1)}</div>
         </Dialog>
     }
@@ -57,6 +58,7 @@ fn half(comparison: &protocol::Comparison, side: usize) -> AnyView {
         (DiffKind::Added, 1) => view! { <ins>{text}</ins> }.into_any(),
         _ => ().into_any(),
     };
+    let words = comparison.diff.iter().cloned().map(span).collect_view();
     let facts = [
         branch.model.as_deref().map(|model| format::model_name(model).to_owned()),
         Some(format!("{} since they parted", format::count(branch.turns as usize, "turn"))),
@@ -65,7 +67,7 @@ fn half(comparison: &protocol::Comparison, side: usize) -> AnyView {
     ];
     let state = branch.state.as_ref().filter(|_| !comparison.state_patch.is_empty());
     view! {
-        <p class="difference" dir="auto">{comparison.diff.iter().cloned().map(span).collect_view()}</p>
+        <p class="difference" dir="auto">{words}</p>
         {state.map(|state| view! { <pre>{format::json(state)}</pre> })}
         <p class="facts">{facts.into_iter().flatten().collect::<Vec<_>>().join(" · ")}</p>
     }

@@ -52,6 +52,12 @@ pub(super) fn Composer() -> impl IntoView {
             event.prevent_default();
         }
     };
+    let stop = move || {
+        icon_button(Icon::STOP, "Stop", move || {
+            app.stop();
+            browser::focus_composer();
+        })
+    };
     request_animation_frame(browser::focus_composer);
     view! {
         <div class="composer" on:drop=on_drop on:dragover=|event| event.prevent_default()>
@@ -72,7 +78,7 @@ pub(super) fn Composer() -> impl IntoView {
                 <Options />
                 <ModelRow />
                 <span class="submit">
-                    {move || is_busy.get().then(|| icon_button(Icon::STOP, "Stop", move || app.stop()))}
+                    {move || is_busy.get().then(stop)}
                     <button
                         type="button"
                         class="icon-button send"
@@ -97,9 +103,11 @@ fn attach_button(app: App) -> impl IntoView {
         field.set_value("");
         spawn_local(attach(app, files, true));
     };
+    let browse = move || field.get().iter().for_each(|field| field.click());
+    let kinds = "image/png,image/jpeg,image/gif,image/webp";
     view! {
-        <input type="file" hidden multiple accept="image/png,image/jpeg,image/gif,image/webp" node_ref=field on:change=on_change />
-        {icon_button(Icon::IMAGE, "Attach images", move || drop(field.get().inspect(|field| field.click())))}
+        <input type="file" hidden multiple accept=kinds node_ref=field on:change=on_change />
+        {icon_button(Icon::IMAGE, "Attach images", browse)}
     }
 }
 

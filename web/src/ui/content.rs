@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use remote_agent::protocol::Media;
 use remote_agent::{Artifact, Message, Parts, Role, SharedMessage};
 
-use super::icons::copy_button;
+use super::button::copy_button;
 use crate::markdown::{Markdown, is_inline_image, is_safe_link};
 use crate::state::{App, Segment};
 
@@ -99,5 +99,6 @@ pub(super) fn Artifacts() -> impl IntoView {
         let copy = copy_button("Copy artifact", move || text.clone());
         fold("Artifact", name.unwrap_or_default(), (copy, content).into_any())
     };
-    view! { <div class="artifacts">{move || artifacts.get().into_iter().map(artifact).collect_view()}</div> }
+    let all = move || artifacts.get().into_iter().map(artifact).collect_view();
+    view! { <div class="artifacts">{all}</div> }
 }

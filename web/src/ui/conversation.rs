@@ -10,7 +10,7 @@ use super::exchange::{LiveExchange, QueuedQuestion, StoredExchange};
 use super::offer::{LaneRounds, Offer};
 use super::scroll::Scroller;
 use super::welcome::Welcome;
-use super::{Icon, icon_button};
+use super::{Button, Icon, icon_button};
 use crate::state::App;
 
 /// Whether there is no turn of any kind to draw.
@@ -62,6 +62,9 @@ pub(super) fn Conversation() -> impl IntoView {
         [turn] => view! { <LiveExchange turn=turn.clone() /> }.into_any(),
         turns => view! { <Offer turns=turns.to_vec() /> }.into_any(),
     };
+    let earlier =
+        move || Button::new("Show earlier turns").on_click(move || scroller.load_earlier());
+    let waiting = |turn| view! { <QueuedQuestion turn /> };
     view! {
         <main
             aria-label="Conversation"
@@ -72,18 +75,14 @@ pub(super) fn Conversation() -> impl IntoView {
         >
             <div class="thread" node_ref=scroller.content>
                 {move || is_empty.get().then(|| view! { <Welcome /> })}
-                {move || has_earlier.get().then(|| view! {
-                    <button type="button" class="button earlier" on:click=move |_| scroller.load_earlier()>
-                        "Show earlier turns"
-                    </button>
-                })}
+                {move || has_earlier.get().then(earlier)}
                 <For each=rows key=|row| row.snapshot_id.clone() let:snapshot>
                     <StoredExchange snapshot end />
                 </For>
                 <LaneRounds rounds />
                 {latest}
                 <Artifacts />
-                {move || queued.get().into_iter().map(|turn| view! { <QueuedQuestion turn /> }).collect_view()}
+                {move || queued.get().into_iter().map(waiting).collect_view()}
             </div>
             <div class="to-end">
                 {move || (!app.follows_end.get()).then(|| {

@@ -3,7 +3,7 @@
 use leptos::html;
 use leptos::prelude::*;
 
-use super::{Icon, icon_button};
+use super::{Button, Icon, icon_button};
 use crate::format;
 
 /// A modal dialog. `on_close` runs once it has closed and given the keyboard back, and is told
@@ -26,8 +26,8 @@ pub fn Dialog(
     let buttons = action.map(|action| {
         view! {
             <div class="buttons">
-                <button type="button" class="button" on:click=move |_| close(false)>"Cancel"</button>
-                <button type="button" class="button primary" on:click=move |_| close(true)>{action}</button>
+                {Button::new("Cancel").on_click(move || close(false))}
+                {Button::primary(action).on_click(move || close(true))}
             </div>
         }
     });

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use remote_agent::SnapshotId;
 use web_sys::KeyboardEvent;
 
+use super::Button;
 use crate::browser;
 
 /// What is typed is kept until it is saved or cancelled, and is there when the editor next opens.
@@ -20,7 +21,7 @@ pub(super) fn Editor(
     let key = StoredValue::new(format!("edit:{label}:{id}"));
     let kept = Some(browser::load(&key.read_value())).filter(|kept| !kept.is_empty());
     let text = RwSignal::new(kept.unwrap_or(original));
-    let is_blank = move || text.read().trim().is_empty();
+    let is_blank = Signal::derive(move || text.read().trim().is_empty());
     let field = NodeRef::<Textarea>::new();
     Effect::new(move |_| field.get().map(|field| field.focus().is_ok()));
     let close = move || {
@@ -29,7 +30,7 @@ pub(super) fn Editor(
         browser::focus_composer();
     };
     let submit = move || {
-        if !is_blank() {
+        if !is_blank.get() {
             save.run(text.get());
             close();
         }
@@ -48,11 +49,19 @@ pub(super) fn Editor(
     };
     view! {
         <div class="editor">
-            <textarea aria-label=label rows="3" dir="auto" node_ref=field prop:value=text.get_untracked() on:input=on_input on:keydown=on_key></textarea>
+            <textarea
+                aria-label=label
+                rows="3"
+                dir="auto"
+                node_ref=field
+                prop:value=text.get_untracked()
+                on:input=on_input
+                on:keydown=on_key
+            ></textarea>
             <div class="buttons">
                 <p class="hint">"The original stays, as another branch."</p>
-                <button type="button" class="button" on:click=move |_| close()>"Cancel"</button>
-                <button type="button" class="button primary" disabled=is_blank on:click=move |_| submit()>{action}</button>
+                {Button::new("Cancel").on_click(close)}
+                {Button::primary(action).disabled(is_blank).on_click(submit)}
             </div>
         </div>
     }

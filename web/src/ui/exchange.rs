@@ -5,9 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use remote_agent::{Role, SharedMessage, Snapshot, SnapshotId, SnapshotStatus, Turn};
 
+use super::button::copy_button;
 use super::content::{Bubble, Content};
 use super::editor::Editor;
-use super::icons::copy_button;
 use super::reply::{Facts, ReplyBody, watch_reply};
 use super::switch::Switch;
 use super::{Icon, icon_button};
@@ -85,14 +85,17 @@ fn Question(message: SharedMessage, id: Signal<SnapshotId>) -> impl IntoView {
     let text = move || message.read_value().text();
     let is_editing = RwSignal::new(false);
     let save = Callback::new(move |text: String| app.edit_question(&id.get(), &text));
+    let body = move || {
+        if !is_editing.get() {
+            return view! { <Bubble message=message.get_value() /> }.into_any();
+        }
+        let (id, original) = untrack(|| (id.get(), text()));
+        view! { <Editor label="Question" action="Ask again" id original is_open=is_editing save /> }
+            .into_any()
+    };
     view! {
         <div class="question" class:editing=is_editing>
-            {move || match is_editing.get() {
-                true => view! {
-                    <Editor label="Question" action="Ask again" id=id.get_untracked() original=text() is_open=is_editing save />
-                }.into_any(),
-                false => view! { <Bubble message=message.get_value() /> }.into_any(),
-            }}
+            {body}
             <div class="actions">
                 {copy_button("Copy question", text)}
                 {icon_button(Icon::EDIT, "Edit question", move || is_editing.set(true))}
@@ -111,22 +114,27 @@ fn Answer(reply: Signal<Reply>, is_last: Signal<bool>, may_fork: bool) -> impl I
         matches!(reply.read().status, SnapshotStatus::Completed | SnapshotStatus::Aborted)
     });
     let save = Callback::new(move |text: String| app.edit_reply(&id.get(), &text));
+    let edit = move || icon_button(Icon::EDIT, "Edit reply", move || is_editing.set(true));
+    let fork = move || icon_button(Icon::FORK, "Fork from here", move || app.fork(&id.get()));
     let buttons = move || {
         view! {
             {copy_button("Copy reply", move || reply.read().text())}
             {icon_button(Icon::REPEAT, "Regenerate", move || app.regenerate(&id.get()))}
-            {move || app.is_forkline().then(|| icon_button(Icon::EDIT, "Edit reply", move || is_editing.set(true)))}
-            {move || (may_fork && !is_last.get()).then(|| icon_button(Icon::FORK, "Fork from here", move || app.fork(&id.get())))}
+            {move || app.is_forkline().then(edit)}
+            {move || (may_fork && !is_last.get()).then(fork)}
         }
+    };
+    let body = move || {
+        if !is_editing.get() {
+            return view! { <ReplyBody reply is_last /> }.into_any();
+        }
+        let (id, original) = untrack(|| (id.get(), reply.read().text()));
+        view! { <Editor label="Reply" action="Save" id original is_open=is_editing save /> }
+            .into_any()
     };
     view! {
         <div class="answer" class:editing=is_editing>
-            {move || match is_editing.get() {
-                true => view! {
-                    <Editor label="Reply" action="Save as a variant" id=id.get_untracked() original=reply.read_untracked().text() is_open=is_editing save />
-                }.into_any(),
-                false => view! { <ReplyBody reply is_last /> }.into_any(),
-            }}
+            {body}
             <div class="actions">
                 <Switch id=id.into() axis=Axis::Variant />
                 {move || is_usable.get().then(buttons)}

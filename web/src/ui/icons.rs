@@ -1,9 +1,6 @@
-//! Line icons on a 24-pixel grid, and the buttons made of them.
+//! Line icons on a 24-pixel grid.
 
 use leptos::prelude::*;
-use web_sys::MouseEvent;
-
-use crate::browser;
 
 /// The path of an icon.
 #[derive(Clone, Copy)]
@@ -40,24 +37,4 @@ impl Icon {
 pub fn icon(icon: Icon) -> AnyView {
     view! { <svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=icon.0></path></svg> }
         .into_any()
-}
-
-/// A button that shows an icon and is named `label`.
-pub fn icon_button(shape: Icon, label: &'static str, on_click: impl Fn() + 'static) -> AnyView {
-    button(shape, label, Box::new(move |_| on_click()))
-}
-
-/// A button that copies what `text` returns.
-pub fn copy_button(label: &'static str, text: impl Fn() -> String + 'static) -> AnyView {
-    button(Icon::COPY, label, Box::new(move |event| browser::copy(text(), event_target(&event))))
-}
-
-/// Takes a boxed handler, so that its code is not compiled again for every button.
-fn button(shape: Icon, label: &'static str, on_click: Box<dyn Fn(MouseEvent)>) -> AnyView {
-    view! {
-        <button type="button" class="icon-button" aria-label=label title=label on:click=on_click>
-            {icon(shape)}
-        </button>
-    }
-    .into_any()
 }

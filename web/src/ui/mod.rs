@@ -1,6 +1,7 @@
 //! The page and its parts.
 
 mod approval;
+mod button;
 mod compare;
 mod composer;
 mod content;
@@ -20,8 +21,9 @@ mod sidebar;
 mod switch;
 mod welcome;
 
+pub use self::button::{Button, icon_button};
 pub use self::compare::Comparison;
 pub use self::dialog::{ConfirmDelete, Dialog};
-pub use self::icons::{Icon, icon, icon_button};
+pub use self::icons::{Icon, icon};
 pub use self::options::model_options;
 pub use self::shell::Shell;

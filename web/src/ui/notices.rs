@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use remote_agent::protocol::ModelInfo;
 use remote_agent::{ChatView, Turn};
 
-use super::{Icon, icon, icon_button};
+use super::{Button, Icon, icon, icon_button};
 use crate::state::{App, Problem};
 use crate::{browser, format};
 
@@ -27,14 +27,17 @@ fn connection_notice() -> AnyView {
     view! {
         <div class="notice warning" role="alert">
             <span class="spinner"></span>
-            <p><strong>"No connection to the server. "</strong> "Reconnecting; nothing you wrote is lost."</p>
+            <p>
+                <strong>"No connection to the server. "</strong>
+                "Reconnecting; nothing you wrote is lost."
+            </p>
         </div>
     }
     .into_any()
 }
 
 fn problem_notice(app: App, problem: Problem) -> AnyView {
-    let leave = move |_| {
+    let leave = move || {
         app.open(None);
         browser::focus_composer();
     };
@@ -46,9 +49,11 @@ fn problem_notice(app: App, problem: Problem) -> AnyView {
         Problem::DeadLink(reason) => (
             "This link could not be opened. ",
             reason,
-            view! { <button type="button" class="button" on:click=leave>"Start a new chat"</button> }.into_any(),
+            Button::new("Start a new chat").on_click(leave),
         ),
-        Problem::Other(text) => ("That did not work. ", text, icon_button(Icon::CLOSE, "Dismiss", dismiss)),
+        Problem::Other(text) => {
+            ("That did not work. ", text, icon_button(Icon::CLOSE, "Dismiss", dismiss))
+        }
     };
     view! {
         <div class="notice error" role="alert">
@@ -68,10 +73,11 @@ fn download_notice(model: &ModelInfo) -> Option<AnyView> {
         true => format!("Downloading {name}: {done} of {total} MB. "),
         false => format!("Loading {name}. "),
     };
+    let value = is_downloading.then_some(done);
     let notice = view! {
         <div class="notice download">
             <p><strong>{state}</strong> "You can write now; replies start when it is ready."</p>
-            <progress aria-label="Model download" max=total.max(1) value=is_downloading.then_some(done)></progress>
+            <progress aria-label="Model download" max=total.max(1) value=value></progress>
         </div>
     };
     Some(notice.into_any())

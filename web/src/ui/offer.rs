@@ -7,11 +7,11 @@ use leptos::prelude::*;
 use remote_agent::{Snapshot, SnapshotId, SnapshotStatus, Turn};
 use web_sys::{Element, KeyboardEvent};
 
+use super::button::copy_button;
 use super::content::Bubble;
 use super::exchange::LiveQuestion;
-use super::icons::copy_button;
 use super::reply::{Facts, ReplyBody, watch_reply};
-use super::{Comparison, Icon, icon, icon_button};
+use super::{Button, Comparison, Icon, icon, icon_button};
 use crate::format;
 use crate::state::{App, Reply};
 
@@ -34,8 +34,11 @@ pub(super) fn Offer(turns: Vec<Turn>) -> impl IntoView {
     let hint = move || match current.get() {
         None => String::new(),
         Some(_) if goes_on_in_lanes() => "Your next message goes to every lane.".to_owned(),
+        Some(index) if !app.view.read().queued.is_empty() => {
+            format!("Your message will follow {noun} {}.", index + 1)
+        }
         Some(index) => {
-            format!("Choose one, or just write on to continue from {noun} {}.", index + 1)
+            format!("Choose one, or write to continue from {noun} {}.", index + 1)
         }
     };
     view! {
@@ -65,8 +68,9 @@ fn pick_by_key(app: App, event: &KeyboardEvent) {
         return;
     }
     let index = event.key().parse::<usize>().ok().and_then(|number| number.checked_sub(1));
-    let turn = index.and_then(|index| app.view.read_untracked().turns.get(index).cloned());
-    if let Some(turn) = turn.filter(may_pick) {
+    let view = app.view.get_untracked();
+    let turn = index.and_then(|index| view.turns.get(index)).filter(|_| view.queued.is_empty());
+    if let Some(turn) = turn.filter(|turn| may_pick(turn)) {
         event.prevent_default();
         app.pick(&turn.snapshot_id());
     }
@@ -78,12 +82,15 @@ fn Column(noun: &'static str, number: usize, turn: Turn, is_next: Signal<bool>) 
     let reply = watch_reply(turn.clone());
     let may_pick = app.watch(move |_| may_pick(&turn));
     let model = Memo::new(move |_| model_of(&reply.read()).unwrap_or(format!("Reply {number}")));
+    // A message that is waiting has settled which reply it follows.
+    let is_settled = app.watch(|view| !view.queued.is_empty());
     let buttons = move || {
         view! {
             {copy_button("Copy reply", move || reply.read().text())}
             <button
                 type="button"
                 class="button pick"
+                disabled=is_settled
                 aria-label=format!("Pick {noun} {number}")
                 aria-keyshortcuts=format!("{number} Alt+{number}")
                 title=format!("Alt+{number}, or {number} outside a text field")
@@ -124,24 +131,23 @@ fn OfferTools(may_merge: bool) -> impl IntoView {
         ended.map(|(turn, number)| (turn.snapshot_id(), format!("Reply {number}"))).collect()
     });
     let is_comparing = RwSignal::new(false);
-    let too_few = move || ended.read().len() < 2;
-    let merge = move |_| app.merge(&ended.get().into_iter().map(|(id, _)| id).collect::<Vec<_>>());
+    let too_few = Signal::derive(move || ended.read().len() < 2);
+    let tool = move |icon, label| Button::quiet(icon, label).disabled(too_few);
+    let compare = move || tool(Icon::COMPARE, "Compare").on_click(move || is_comparing.set(true));
+    let ids = move || ended.get().into_iter().map(|(id, _)| id).collect::<Vec<_>>();
+    let merge = move || tool(Icon::MERGE, "Merge").on_click(move || app.merge(&ids()));
     let regenerate =
         move || app.chat().view().snapshot_id().iter().for_each(|id| app.regenerate(id));
     let is_forkline = Memo::new(move |_| app.is_forkline());
+    let comparison = move || {
+        let on_close = Callback::new(move |_| is_comparing.set(false));
+        view! { <Comparison choices=ended.get_untracked() on_close /> }
+    };
     view! {
-        {move || is_forkline.get().then(|| view! {
-            <button type="button" class="button quiet" disabled=too_few on:click=move |_| is_comparing.set(true)>
-                {icon(Icon::COMPARE)} "Compare"
-            </button>
-        })}
-        {move || (is_forkline.get() && may_merge).then(|| view! {
-            <button type="button" class="button quiet" disabled=too_few on:click=merge>{icon(Icon::MERGE)} "Merge"</button>
-        })}
+        {move || is_forkline.get().then(compare)}
+        {move || (is_forkline.get() && may_merge).then(merge)}
         {may_merge.then(|| icon_button(Icon::REPEAT, "Regenerate", regenerate))}
-        {move || is_comparing.get().then(|| view! {
-            <Comparison choices=ended.get_untracked() on_close=Callback::new(move |_| is_comparing.set(false)) />
-        })}
+        {move || is_comparing.get().then(comparison)}
     }
 }
 

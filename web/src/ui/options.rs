@@ -24,13 +24,14 @@ pub(super) fn Options() -> impl IntoView {
         }
     };
     let may_have_lanes = Memo::new(move |_| app.models().len() > 1 && columns.count.get() > 1);
+    let set_lanes = move |event| columns.set_lanes(event_target_checked(&event), &app.models());
     let lanes = move || {
         view! {
             <label class="toggle" title="Each model continues its own history">
                 <input
                     type="checkbox"
                     prop:checked=move || columns.lanes.get()
-                    on:change=move |event| columns.set_lanes(event_target_checked(&event), &app.models())
+                    on:change=set_lanes
                 />
                 "Lanes"
             </label>

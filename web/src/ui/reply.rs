@@ -5,7 +5,7 @@ use remote_agent::{FinishReason, SnapshotStatus, Turn};
 
 use super::approval::Approval;
 use super::content::Content;
-use super::{Icon, icon};
+use super::{Button, Icon, icon};
 use crate::format;
 use crate::state::{App, Reply};
 
@@ -18,6 +18,7 @@ pub(super) fn watch_reply(turn: Turn) -> Signal<Reply> {
 #[component]
 pub(super) fn ReplyBody(reply: Signal<Reply>, is_last: Signal<bool>) -> impl IntoView {
     let is_growing = Memo::new(move |_| reply.read().is_running());
+    let messages = Signal::derive(move || reply.read().messages.clone());
     let ending = move || {
         if is_growing.get() {
             return view! { <span class="typing" role="img" aria-label="Writing"></span> }
@@ -38,7 +39,7 @@ pub(super) fn ReplyBody(reply: Signal<Reply>, is_last: Signal<bool>) -> impl Int
     };
     view! {
         <div class="reply">
-            <Content messages=Signal::derive(move || reply.read().messages.clone()) is_growing=is_growing.into() />
+            <Content messages is_growing=is_growing.into() />
             {ending}
         </div>
     }
@@ -53,11 +54,10 @@ fn failure(reply: Reply, is_last: bool) -> AnyView {
         let mut failed = view.turns.iter().filter(|turn| turn.status() == SnapshotStatus::Failed);
         failed.next().is_none_or(|first| first.snapshot_id() == id)
     });
-    let retry = view! {
-        <button type="button" class="button" on:click=move |_| app.regenerate(&reply.id)>"Try again"</button>
-    };
+    let retry = Button::new("Try again").on_click(move || app.regenerate(&reply.id));
+    let role = move || (is_last && is_first_failure.get()).then_some("alert");
     view! {
-        <div class="notice error" role=move || (is_last && is_first_failure.get()).then_some("alert")>
+        <div class="notice error" role=role>
             {icon(Icon::ALERT)}
             <p><strong>"This reply failed. "</strong> {reason}</p>
             {is_last.then_some(retry)}

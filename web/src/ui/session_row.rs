@@ -58,7 +58,7 @@ pub(super) fn SessionRow(
         turns_to_delete.set(None);
         let id = id.get_value();
         if is_confirmed {
-            browser::focus(".new-chat");
+            browser::focus(".sidebar > .button");
             app.run(async move {
                 app.delete_session(&id).await?;
                 sessions.0.write().sessions.retain(|session| session.session_id != id);
@@ -66,16 +66,20 @@ pub(super) fn SessionRow(
             });
         }
     });
+    let title_field = move || view! { <TitleField title=title.get_untracked() on_done=rename /> };
+    let current = move || is_current.get().then_some("page");
+    let confirmation = move |turns| {
+        let (title, count) = (title.get_untracked(), format::count(turns, "turn"));
+        let loss = format!("“{title}” will be deleted, with {count} in all.");
+        view! { <ConfirmDelete title="Delete this chat?" loss turns on_answer=delete /> }
+    };
     view! {
         <li class="session" class:current=is_current>
-            {move || is_renaming.get().then(|| view! { <TitleField title=title.get_untracked() on_done=rename /> })}
-            <a href=href aria-current=move || is_current.get().then_some("page") on:click=follow>{title}</a>
+            {move || is_renaming.get().then(title_field)}
+            <a href=href aria-current=current on:click=follow>{title}</a>
             {icon_button(Icon::EDIT, "Rename chat", move || is_renaming.set(true))}
             {icon_button(Icon::TRASH, "Delete chat", ask_to_delete)}
-            {move || turns_to_delete.get().map(|turns| {
-                let loss = format!("“{}” will be deleted, with {} in all.", title.get_untracked(), format::count(turns, "turn"));
-                view! { <ConfirmDelete title="Delete this chat?" loss turns on_answer=delete /> }
-            })}
+            {move || turns_to_delete.get().map(confirmation)}
         </li>
     }
 }
@@ -105,5 +109,7 @@ fn TitleField(title: String, on_done: Callback<Option<String>>) -> impl IntoView
             on_done.run((!is_cancelled).then(|| event_target_value(&event).trim().to_owned()));
         }
     };
-    view! { <input aria-label="Title" value=title node_ref=field on:keydown=on_key on:blur=on_blur /> }
+    view! {
+        <input aria-label="Title" value=title node_ref=field on:keydown=on_key on:blur=on_blur />
+    }
 }

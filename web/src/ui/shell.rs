@@ -31,9 +31,10 @@ pub fn Shell() -> impl IntoView {
     Effect::new(move || {
         document().set_title(&title.get().map_or("forkline".into(), |it| it + " · forkline"));
     });
+    let sidebar = move || view! { <Sidebar sessions is_open=wants_sidebar /> };
     view! {
         <div class="shell">
-            {move || shows_sidebar.get().then(|| view! { <Sidebar sessions is_open=wants_sidebar /> })}
+            {move || shows_sidebar.get().then(sidebar)}
             <div class="chat">
                 <Header title wants_sidebar has_tree />
                 <Conversation />

@@ -8,7 +8,7 @@ use web_sys::KeyboardEvent;
 
 use super::session_row::SessionRow;
 
-use super::{Icon, icon, icon_button};
+use super::{Button, Icon, icon, icon_button};
 use crate::browser;
 use crate::state::App;
 
@@ -105,6 +105,10 @@ pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoV
     let ids = move || -> Vec<_> {
         sessions.0.read().sessions.iter().map(|session| session.session_id.clone()).collect()
     };
+    let hint = || view! { <p class="hint">"Your chats will be listed here."</p> };
+    let more = move || {
+        Button::quiet(Icon::DOWN, "Show older chats").on_click(move || sessions.load_more(app))
+    };
     view! {
         <div class="scrim" on:click=move |_| close()></div>
         <nav class="sidebar" aria-label="Chats" on:keydown=close_on_escape>
@@ -112,22 +116,15 @@ pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoV
                 <span class="brand">{icon(Icon::FORK)} "forkline"</span>
                 {icon_button(Icon::CLOSE, "Close sidebar", close)}
             </div>
-            <button type="button" class="button new-chat" on:click=move |_| open.run(None)>
-                {icon(Icon::PLUS)}
-                "New chat"
-            </button>
+            {Button::new("New chat").icon(Icon::PLUS).on_click(move || open.run(None))}
             <div class="sessions">
                 <ul>
                     <For each=ids key=Clone::clone let:id>
                         <SessionRow id sessions open />
                     </For>
                 </ul>
-                {move || is_empty.get().then(|| view! { <p class="hint">"Your chats will be listed here."</p> })}
-                {move || has_more.get().then(|| view! {
-                    <button type="button" class="button quiet" on:click=move |_| sessions.load_more(app)>
-                        "Show older chats"
-                    </button>
-                })}
+                {move || is_empty.get().then(hint)}
+                {move || has_more.get().then(more)}
             </div>
         </nav>
     }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Icon, icon};
+use super::{Button, Icon};
 use crate::format;
 use crate::state::App;
 
@@ -13,10 +13,16 @@ pub(super) fn Welcome() -> impl IntoView {
         let default = app.models().into_iter().next().map(|model| model.name);
         default.filter(|name| name.split('/').next() == Some("local"))
     });
+    let play = Button::primary("Play the Bob and John story")
+        .icon(Icon::FORK)
+        .on_click(move || app.tell_story());
     view! {
         <div class="welcome">
             <h2>"One conversation, many ways to go"</h2>
-            <p>"Get replies side by side and keep the best. Go back to any turn and try something else. Every branch is kept, and has its own link."</p>
+            <p>
+                "Get replies side by side and keep the best. Go back to any turn and try "
+                "something else. Every branch is kept, and has its own link."
+            </p>
             <div class="sketch" aria-hidden="true">
                 <span>"Hello!"</span>
                 <svg viewBox="0 0 200 32" preserveAspectRatio="none">
@@ -27,10 +33,7 @@ pub(super) fn Welcome() -> impl IntoView {
                 <span class="asks">"What is my name?"</span>
                 <span class="asks">"What is my name?"</span>
             </div>
-            <button type="button" class="button primary" on:click=move |_| app.tell_story()>
-                {icon(Icon::FORK)}
-                "Play the Bob and John story"
-            </button>
+            {play}
             {move || local_model.get().map(|name| view! { <LargerModel name /> })}
         </div>
     }
