@@ -60,7 +60,8 @@ compileFacade('cjs', 'commonjs');
 writeJson('cjs/package.json', { type: 'commonjs', sideEffects: false });
 writeJson('package.json', { name, version, license, ...manifest });
 copyFileSync(join(crate, 'README.md'), join(out, 'README.md'));
-for (const file of ['LICENSE-APACHE', 'LICENSE-MIT']) copyFileSync(join(root, file), join(out, file));
+for (const file of ['LICENSE-APACHE', 'LICENSE-MIT'])
+  copyFileSync(join(root, file), join(out, file));
 
 const size = gzipSync(readFileSync(wasmFile), { level: 9 }).length;
 console.log(`Built ${out}; its wasm is ${(size / 1000).toFixed(1)} KB gzip.`);

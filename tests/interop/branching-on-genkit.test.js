@@ -10,7 +10,10 @@ const responses = (turns) => Promise.all(turns.map(({ response }) => response));
 
 async function assertStored(chat, expected) {
   assert.deepEqual(texts(chat.messages), expected);
-  assert.deepEqual(texts((await world.agent.getSnapshot(chat.snapshotId)).state.messages), expected);
+  assert.deepEqual(
+    texts((await world.agent.getSnapshot(chat.snapshotId)).state.messages),
+    expected,
+  );
 }
 
 test('variants are siblings, and a pick by the early id moves the chat', async () => {
@@ -30,7 +33,14 @@ test('variants are siblings, and a pick by the early id moves the chat', async (
   await chat.pick(earlyId);
   assert.deepEqual([chat.snapshotId, turns[1].snapshotId], Array(2).fill(variants[1].snapshotId));
   await chat.send('B');
-  await assertStored(chat, ['A', 'You said: A', 'hold variants', variants[1].text, 'B', 'You said: B']);
+  await assertStored(chat, [
+    'A',
+    'You said: A',
+    'hold variants',
+    variants[1].text,
+    'B',
+    'You said: B',
+  ]);
 });
 
 test('variants work as the very first call, also in a named session', async () => {

@@ -6,7 +6,7 @@ const require = createRequire(import.meta.url);
 const { openAICompatible } = require('@genkit-ai/compat-oai');
 const { expressHandler } = require('@genkit-ai/express');
 const express = require('express');
-const { InMemorySessionStore, genkit } = require('genkit/beta');
+export const { InMemorySessionStore, genkit, z } = require('genkit/beta');
 const { logger } = require('genkit/logging');
 
 // Genkit logs each failed turn with its stack, and these tests fail turns on purpose.

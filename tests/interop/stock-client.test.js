@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { setTimeout as delay } from 'node:timers/promises';
 import { remoteAgent } from 'genkit/beta/client';
 import { callFor, collect, texts, useServer } from '../npm/support.js';
-import { startForkline } from '../support/index.js';
+import { startFixtureServer, startForkline } from '../support/index.js';
 
 const world = useServer(startForkline);
 
@@ -17,8 +17,12 @@ test('hanging up cancels the model call, and keeps what was streamed', async () 
   for await (const { accumulatedText } of turn.stream) if (accumulatedText === '1 2') turn.abort();
   await call.closed;
   let snapshot;
-  while ((snapshot = await agent.getSnapshot({ sessionId: 'hang-up' })).status === 'pending') await delay(5);
-  assert.deepEqual([snapshot.status, texts(snapshot.state.messages)], ['aborted', ['hold hang-up', '1 2']]);
+  while ((snapshot = await agent.getSnapshot({ sessionId: 'hang-up' })).status === 'pending')
+    await delay(5);
+  assert.deepEqual(
+    [snapshot.status, texts(snapshot.state.messages)],
+    ['aborted', ['hold hang-up', '1 2']],
+  );
 });
 
 test('a long silence reaches it as empty chunks', async () => {
@@ -43,9 +47,19 @@ test('a model stream that is cut off reaches it as a failed turn', async () => {
   await assert.rejects(collect(turn.stream), { name: 'AgentError', status: 'UNAVAILABLE' });
 });
 
+test('a panic in a turn reaches it as a failed turn, and the server goes on', async (t) => {
+  const server = await startFixtureServer();
+  t.after(() => server.stop());
+  const chat = remoteAgent({ url: `${server.url}/api/assistant` }).chat();
+  await assert.rejects(chat.send('panic'), { name: 'AgentError', status: 'INTERNAL' });
+  assert.equal((await chat.send('Hello')).text, 'You said: Hello');
+});
+
 test('a shutdown ends its turn with a last frame', async () => {
   const server = await startForkline({ env: world.model.env });
-  const turn = remoteAgent({ url: `${server.url}/api/assistant` }).chat().sendStream('hold shutdown');
+  const turn = remoteAgent({ url: `${server.url}/api/assistant` })
+    .chat()
+    .sendStream('hold shutdown');
   (await callFor(world.model, 'hold shutdown')).write('a');
   await turn.stream[Symbol.asyncIterator]().next();
   const [error] = await Promise.all([turn.response.catch((thrown) => thrown), server.stop()]);

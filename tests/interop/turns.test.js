@@ -37,14 +37,22 @@ const scenarios = {
   async 'a snapshot and a session can be read and loaded'({ agent }) {
     const chat = agent.chat({ sessionId: 'chosen by the client' });
     const [first, second] = [await chat.send('A'), await chat.send('B')];
-    for (const lookup of [{ snapshotId: second.snapshotId }, { sessionId: 'chosen by the client' }]) {
+    for (const lookup of [
+      { snapshotId: second.snapshotId },
+      { sessionId: 'chosen by the client' },
+    ]) {
       const { parentId, status, state } = await agent.getSnapshot(lookup);
       assert.deepEqual([parentId, status], [first.snapshotId, 'completed']);
       assert.deepEqual(texts(state.messages), ['A', 'You said: A', 'B', 'You said: B']);
       assert.deepEqual((await agent.loadChat(lookup)).messages, state.messages);
     }
     const loaded = await agent.loadChat({ snapshotId: first.snapshotId });
-    assert.deepEqual(texts((await loaded.send('C')).messages), ['A', 'You said: A', 'C', 'You said: C']);
+    assert.deepEqual(texts((await loaded.send('C')).messages), [
+      'A',
+      'You said: A',
+      'C',
+      'You said: C',
+    ]);
     await assert.rejects(agent.loadChat({ snapshotId: 'nope' }), /not found|does not exist/);
   },
 
@@ -106,8 +114,14 @@ const scenarios = {
   },
 };
 
-for (const [serverName, start] of Object.entries({ Genkit: startGenkit, forkline: startForkline })) {
-  for (const [clientName, client] of Object.entries({ "Genkit's client": theirs, 'remote-agent': ours })) {
+for (const [serverName, start] of Object.entries({
+  Genkit: startGenkit,
+  forkline: startForkline,
+})) {
+  for (const [clientName, client] of Object.entries({
+    "Genkit's client": theirs,
+    'remote-agent': ours,
+  })) {
     describe(`${clientName} on ${serverName}`, () => {
       const world = useServer(start);
       for (const [name, scenario] of Object.entries(scenarios)) {

@@ -23,10 +23,20 @@ test('a wrong argument is an error that names it, and nothing is sent', async (t
   assert.throws(() => chat.regenerate('a', 'openai/b'), invalid(/'options'/));
   assert.throws(() => chat.merge('a'), invalid(/'snapshotIds'/));
   assert.throws(() => chat.subscribe({}), invalid(/'listener'/));
-  for (const input of [undefined, null, [{ text: 'Hi' }], { message: 'Hi' }, { detach: 1n }, cyclic]) {
+  for (const input of [
+    undefined,
+    null,
+    [{ text: 'Hi' }],
+    { message: 'Hi' },
+    { detach: 1n },
+    cyclic,
+  ]) {
     await assert.rejects(chat.send(input), invalid(/'input'/));
   }
-  await assert.rejects(chat.send('Hi', { abortSignal: new AbortController() }), invalid(/'abortSignal'/));
+  await assert.rejects(
+    chat.send('Hi', { abortSignal: new AbortController() }),
+    invalid(/'abortSignal'/),
+  );
   await assert.rejects(chat.pick({}), invalid(/'snapshotId'/));
   await assert.rejects(chat.editReply('a'), invalid(/'text'/));
   await assert.rejects(chat.replay({ from: 'a' }), invalid(/`to`/));

@@ -51,22 +51,36 @@ test('a merge adds one reply that was made from its variants', async () => {
   const chat = world.agent.chat();
   const variants = ids(chat.variants('Merge these', 2));
   const { provenance, messages } = await chat.merge(variants, { model: 'openai/b' }).response;
-  assert.deepEqual([provenance.origin, provenance.model, provenance.sources], ['merge', 'openai/b', variants]);
+  assert.deepEqual(
+    [provenance.origin, provenance.model, provenance.sources],
+    ['merge', 'openai/b', variants],
+  );
   assert.deepEqual([messages.length, questions(messages)], [2, ['Merge these']]);
 });
 
 test('lanes keep their own histories, and are found again after a reload', async () => {
   const chat = world.agent.chat();
   assert.equal(chat.currentLanes(), undefined);
-  const first = await responses(chat.lanes([{ model: 'openai/a' }, { model: 'openai/b' }]).send('A'));
+  const first = await responses(
+    chat.lanes([{ model: 'openai/a' }, { model: 'openai/b' }]).send('A'),
+  );
   const reloaded = await remoteAgent({ url: world.url }).loadChat({ sessionId: chat.sessionId });
   const lanes = reloaded.currentLanes();
-  assert.deepEqual(lanes.choices.map(({ model }) => model), ['openai/a', 'openai/b']);
+  assert.deepEqual(
+    lanes.choices.map(({ model }) => model),
+    ['openai/a', 'openai/b'],
+  );
   await responses(lanes.send('B'));
   const { hasLanes, turns } = reloaded.getView();
   assert.ok(hasLanes);
-  assert.deepEqual(turns.map(({ parentId }) => parentId), ids(first));
-  assert.deepEqual(turns.map(({ history }) => history), first.map(({ messages }) => messages));
+  assert.deepEqual(
+    turns.map(({ parentId }) => parentId),
+    ids(first),
+  );
+  assert.deepEqual(
+    turns.map(({ history }) => history),
+    first.map(({ messages }) => messages),
+  );
 });
 
 test('a replay asks the questions again on another base and model', async () => {
@@ -83,10 +97,13 @@ test('compare gives the common ancestor and the words that differ', async () => 
   const { snapshotId } = await chat.edit(b, 'dogs').response;
   const { ancestorId, diff } = await world.agent.compare(b, snapshotId);
   assert.equal(ancestorId, a);
-  assert.deepEqual(diff.filter(({ kind }) => kind !== 'same'), [
-    { kind: 'removed', text: 'cats' },
-    { kind: 'added', text: 'dogs' },
-  ]);
+  assert.deepEqual(
+    diff.filter(({ kind }) => kind !== 'same'),
+    [
+      { kind: 'removed', text: 'cats' },
+      { kind: 'added', text: 'dogs' },
+    ],
+  );
 });
 
 test('checkoutBranch goes down to the latest work, and restore to the head', async () => {
@@ -99,7 +116,9 @@ test('checkoutBranch goes down to the latest work, and restore to the head', asy
 });
 
 test('a switch to a sibling fetches that snapshot alone, and only the first time', async (t) => {
-  const [source, ...made] = await chatOf(...Array.from({ length: 20 }, (_, n) => `${n} ${'x'.repeat(200)}`));
+  const [source, ...made] = await chatOf(
+    ...Array.from({ length: 20 }, (_, n) => `${n} ${'x'.repeat(200)}`),
+  );
   const other = (await source.regenerate(made.at(-1)).response).snapshotId;
   const { url, requests } = await relay(t, world.server);
   const chat = await remoteAgent({ url }).loadChat(made.at(-1));
@@ -112,7 +131,10 @@ test('a switch to a sibling fetches that snapshot alone, and only the first time
 
 test('a long history opens from its end, and pages backwards', async () => {
   const [source] = await chatOf('A', 'B', 'C', 'D', 'E');
-  const chat = await remoteAgent({ url: world.url }).loadChat({ sessionId: source.sessionId }, { turns: 2 });
+  const chat = await remoteAgent({ url: world.url }).loadChat(
+    { sessionId: source.sessionId },
+    { turns: 2 },
+  );
   assert.deepEqual([questions(chat.messages), chat.getView().hasEarlier], [['D', 'E'], true]);
   await chat.loadEarlier(1);
   assert.deepEqual(questions(chat.messages), ['C', 'D', 'E']);
@@ -125,7 +147,10 @@ test('sessions are listed by page, renamed and deleted', async () => {
   assert.equal(await world.agent.renameSession(newer.sessionId, 'Renamed'), undefined);
   const page = await world.agent.sessions({ limit: 1 });
   const next = await world.agent.sessions({ limit: 1, after: page.next });
-  assert.deepEqual([...page.sessions, ...next.sessions].map(({ title }) => title), ['Renamed', 'Older']);
+  assert.deepEqual(
+    [...page.sessions, ...next.sessions].map(({ title }) => title),
+    ['Renamed', 'Older'],
+  );
   await world.agent.deleteSession(newer.sessionId);
   assert.equal((await world.agent.sessions()).sessions[0].sessionId, older.sessionId);
   assert.deepEqual([newer.messages, newer.sessionId], [[], undefined]);
@@ -143,5 +168,8 @@ test('deleting a branch stops its turn, and moves the chat up', async () => {
 
 test('info lists the models', async () => {
   const { name, models } = await world.agent.info();
-  assert.deepEqual([name, models.map((model) => model.name)], ['assistant', ['openai/a', 'openai/b']]);
+  assert.deepEqual(
+    [name, models.map((model) => model.name)],
+    ['assistant', ['openai/a', 'openai/b']],
+  );
 });

@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
 import { getEventListeners } from 'node:events';
 import { test } from 'node:test';
-import { callFor, collect, relay, remoteAgent, streamed, texts, useServer, viewWhere } from './support.js';
+import {
+  callFor,
+  collect,
+  relay,
+  remoteAgent,
+  streamed,
+  texts,
+  useServer,
+  viewWhere,
+} from './support.js';
 
 const world = useServer();
 const stored = async (id) => (await world.agent.getSnapshot(id)).state.messages;
@@ -59,7 +68,9 @@ test('an unknown id is undefined to getSnapshot and abort, and NOT_FOUND to the 
   assert.equal(await world.agent.abort('unknown'), undefined);
   await assert.rejects(world.agent.loadChat({ snapshotId: 'nope' }), { status: 'NOT_FOUND' });
   await assert.rejects(world.agent.chat().checkout('nope'), { status: 'NOT_FOUND' });
-  await assert.rejects(world.agent.chat({ snapshotId: 'nope' }).send('Hi'), { status: 'NOT_FOUND' });
+  await assert.rejects(world.agent.chat({ snapshotId: 'nope' }).send('Hi'), {
+    status: 'NOT_FOUND',
+  });
 });
 
 test('a failed turn throws one error from stream and response, and keeps the earlier reply once', async () => {
@@ -116,7 +127,11 @@ for (const kind of ['first', 'later']) {
   test(`a ${kind} turn whose connection drops re-attaches, and shows its text once`, async (t) => {
     const prompt = `hold ${kind} drop`;
     let hasCut = false;
-    const { url } = await relay(t, world.server, (read) => !hasCut && (hasCut = read.includes('"abc"')));
+    const { url } = await relay(
+      t,
+      world.server,
+      (read) => !hasCut && (hasCut = read.includes('"abc"')),
+    );
     const chat = remoteAgent({ url }).chat();
     if (kind === 'later') await chat.send('A');
     const turn = chat.sendStream(prompt);
@@ -144,6 +159,22 @@ test('a reloaded chat follows the running reply, and its stop cancels the model'
   assert.equal((await turn.response).finishReason, 'aborted');
   assert.deepEqual(texts(reloaded.messages), ['hold reload', 'abc']);
   assert.deepEqual(reloaded.messages, await stored(turn.snapshotId));
+});
+
+test('a turn outlives a client that gave up, and is found again by its session', async (t) => {
+  const { url } = await relay(t, world.server, (read) => read.includes('"abc"'));
+  const chat = remoteAgent({ url, retryBudgetMs: 0 }).chat({ sessionId: 'left' });
+  const turn = chat.sendStream('hold left');
+  const call = await callFor(world.model, 'hold left');
+  call.write('abc');
+  await assert.rejects(turn.response, { status: 'UNAVAILABLE' });
+  const found = await remoteAgent({ url: world.url }).loadChat({ sessionId: 'left' });
+  assert.ok(found.getView().running);
+  call.write('def');
+  call.end();
+  await viewWhere(found, ({ running }) => !running);
+  assert.deepEqual(texts(found.messages), ['hold left', 'abcdef']);
+  assert.deepEqual(found.messages, await stored(turn.snapshotId));
 });
 
 test('attach gives all that was streamed so far, then the rest', async () => {

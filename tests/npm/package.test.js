@@ -44,15 +44,33 @@ for (const [file, setUp] of Object.entries(programs)) {
   });
 }
 
+for (const page of ['docs/javascript.md', 'crates/remote-agent-js/README.md']) {
+  test(`the first example of ${page} runs`, async () => {
+    const [, example] = /```js\r?\n(.*?)```/s.exec(await readFile(join(root, page), 'utf8'));
+    await writeFile(join(project, 'example.mjs'), example.replace(/http:[^']+/, world.url));
+    assert.match(await run(process.execPath, ['example.mjs']), /You said: Name my cat\n4$/);
+  });
+}
+
 test('the slim entry point says so if it was not loaded', async () => {
   const script = `require('remote-agent/slim').remoteAgent({ url: '/' })`;
   await assert.rejects(run(process.execPath, ['--eval', script]), /needs init\(\)/);
 });
 
 async function compile(sources, ...options) {
-  for (const [file, source] of Object.entries(sources)) await writeFile(join(project, file), source);
+  for (const [file, source] of Object.entries(sources))
+    await writeFile(join(project, file), source);
   const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc');
-  const args = [tsc, '--noEmit', '--strict', '--module', 'node16', '--target', 'es2022', ...options];
+  const args = [
+    tsc,
+    '--noEmit',
+    '--strict',
+    '--module',
+    'node16',
+    '--target',
+    'es2022',
+    ...options,
+  ];
   return run(process.execPath, [...args, ...Object.keys(sources)]);
 }
 

@@ -56,7 +56,10 @@ test('messages keep their identity across a switch to a sibling and back', async
   assert.equal(chat.getView().snapshots[0], viewBefore.snapshots[0]);
   await chat.checkout(snapshotId);
   for (const messages of [chat.messages, chat.getView().messages]) {
-    assert.deepEqual(messages.map((message) => before.indexOf(message)), [0, 1, 2, 3]);
+    assert.deepEqual(
+      messages.map((message) => before.indexOf(message)),
+      [0, 1, 2, 3],
+    );
   }
   assert.equal(chat.getView().artifacts, viewBefore.artifacts);
 });
@@ -81,7 +84,12 @@ test('a listener may stop, send and unsubscribe', async () => {
   });
   chat.sendStream('hold reentry');
   (await callFor(world.model, 'hold reentry')).write('Part');
-  assert.deepEqual(texts((await next).messages), ['hold reentry', 'Part', 'Next', 'You said: Next']);
+  assert.deepEqual(texts((await next).messages), [
+    'hold reentry',
+    'Part',
+    'Next',
+    'You said: Next',
+  ]);
 });
 
 test('a chat works behind a proxy, as in a reactive store', async () => {

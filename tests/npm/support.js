@@ -74,7 +74,12 @@ export async function serve(t, respond) {
   const requests = [];
   const server = createServer(async (request, response) => {
     const [path] = request.url.split('?');
-    const received = { path, url: request.url, headers: request.headers, body: await json(request) };
+    const received = {
+      path,
+      url: request.url,
+      headers: request.headers,
+      body: await json(request),
+    };
     requests.push(received);
     await respond(response, received);
   });

@@ -7,7 +7,12 @@ import { AgentError, collect, remoteAgent, serve, streamed, texts } from './supp
 
 const chunk = (...content) => ({ message: { modelChunk: { role: 'model', index: 0, content } } });
 const result = (...content) => ({
-  result: { snapshotId: 's', sessionId: 'x', finishReason: 'stop', message: { role: 'model', content } },
+  result: {
+    snapshotId: 's',
+    sessionId: 'x',
+    finishReason: 'stop',
+    message: { role: 'model', content },
+  },
 });
 const frames = (...all) => all.map((frame) => `data: ${JSON.stringify(frame)}\n\n`).join('');
 const reply = (text) => frames(chunk({ text }), result({ text }));
@@ -39,13 +44,18 @@ for (const [name, reframe] of Object.entries(framings)) {
   test(`frames with ${name} read as usual`, async (t) => {
     const { url } = await serve(t, (response) => response.end(reframe(reply('Hi'))));
     const turn = remoteAgent({ url }).chat().sendStream('Hello');
-    assert.deepEqual((await collect(turn.stream)).map((it) => it.text), ['Hi']);
+    assert.deepEqual(
+      (await collect(turn.stream)).map((it) => it.text),
+      ['Hi'],
+    );
     assert.equal((await turn.response).text, 'Hi');
   });
 }
 
 test('a body that ends without a result is an error, and the turn is not sent again', async (t) => {
-  const { url, requests } = await serve(t, (response) => response.end(frames(chunk({ text: 'a' }))));
+  const { url, requests } = await serve(t, (response) =>
+    response.end(frames(chunk({ text: 'a' }))),
+  );
   const turn = remoteAgent({ url }).chat().sendStream('Hello');
   await assert.rejects(turn.response, { name: 'AgentError', status: 'UNAVAILABLE' });
   assert.equal(requests.length, 1);
@@ -95,8 +105,17 @@ test('a server that is down is UNAVAILABLE', async (t) => {
 test('chunks and responses give their parts by kind', async (t) => {
   const media = { url: 'data:image/png;base64,AA==', contentType: 'image/png' };
   const call = { toolRequest: { name: 'look', input: { ratio: 0.24285714285714285 } } };
-  const parts = [{ reasoning: 'Hm' }, { text: 'a' }, { media }, { data: { n: 1 } }, call, { text: 'b' }];
-  const { url } = await serve(t, (response) => response.end(frames(chunk(...parts), result(...parts))));
+  const parts = [
+    { reasoning: 'Hm' },
+    { text: 'a' },
+    { media },
+    { data: { n: 1 } },
+    call,
+    { text: 'b' },
+  ];
+  const { url } = await serve(t, (response) =>
+    response.end(frames(chunk(...parts), result(...parts))),
+  );
   const turn = remoteAgent({ url }).chat().sendStream('Hello');
   const [first] = await collect(turn.stream);
   for (const it of [first, await turn.response]) {
@@ -118,8 +137,10 @@ test('assertValid throws for a blocked reply', async (t) => {
 });
 
 test('half an emoji in a chunk does not fail the turn', async (t) => {
-  const halves = [...'😀'.split('')].map((text) => chunk({ text }));
-  const { url } = await serve(t, (response) => response.end(frames(...halves, result({ text: '😀' }))));
+  const halves = '😀'.split('').map((text) => chunk({ text }));
+  const { url } = await serve(t, (response) =>
+    response.end(frames(...halves, result({ text: '😀' }))),
+  );
   const chat = remoteAgent({ url }).chat();
   await chat.send('Hello');
   assert.deepEqual(texts(chat.messages), ['Hello', '😀']);
@@ -143,8 +164,12 @@ test('headers come from an object, a Headers or a function that is asked each ti
   const { url, requests } = await serve(t, (response) => response.end(reply('Hi')));
   let count = 0;
   const fresh = async () => ({ authorization: `fresh ${++count}` });
-  const sources = [{ authorization: 'object', absent: undefined }, new Headers({ authorization: 'class' })];
-  for (const headers of [...sources, fresh, fresh]) await remoteAgent({ url, headers }).chat().send('Hello');
+  const sources = [
+    { authorization: 'object', absent: undefined },
+    new Headers({ authorization: 'class' }),
+  ];
+  for (const headers of [...sources, fresh, fresh])
+    await remoteAgent({ url, headers }).chat().send('Hello');
   assert.deepEqual(
     requests.map(({ headers }) => headers.authorization),
     ['object', 'class', 'fresh 1', 'fresh 2'],
@@ -154,17 +179,28 @@ test('headers come from an object, a Headers or a function that is asked each ti
 
 test('whatever a headers function throws becomes an error, and nothing is sent', async (t) => {
   const { url, requests } = await serve(t, (response) => response.end(reply('Hi')));
-  const cases = [[new Error('no token'), /no token/], ['text', /text/], [undefined, /undefined/], [Object.create(null), /no text/]];
+  const cases = [
+    [new Error('no token'), /no token/],
+    ['text', /text/],
+    [undefined, /undefined/],
+    [Object.create(null), /no text/],
+  ];
   for (const [thrown, message] of cases) {
     const fail = () => {
       throw thrown;
     };
     for (const headers of [fail, async () => fail()]) {
-      await assert.rejects(remoteAgent({ url, headers }).chat().send('Hello'), { name: 'AgentError', message });
+      await assert.rejects(remoteAgent({ url, headers }).chat().send('Hello'), {
+        name: 'AgentError',
+        message,
+      });
     }
   }
   const invalid = remoteAgent({ url, headers: { token: 'line\nbreak' } });
-  await assert.rejects(invalid.chat().send('Hello'), { status: 'INVALID_ARGUMENT', message: /'token'/ });
+  await assert.rejects(invalid.chat().send('Hello'), {
+    status: 'INVALID_ARGUMENT',
+    message: /'token'/,
+  });
   assert.deepEqual(requests, []);
 });
 
@@ -175,7 +211,10 @@ test('getSnapshotUrl and abortUrl replace the usual paths', async (t) => {
   const agent = remoteAgent({ url, getSnapshotUrl: `${url}-read`, abortUrl: `${url}-stop` });
   assert.equal((await agent.getSnapshot('s')).snapshotId, 's');
   assert.equal(await agent.abort('s'), 'pending');
-  assert.deepEqual(requests.map(({ path }) => path), ['/api/assistant-read', '/api/assistant-stop']);
+  assert.deepEqual(
+    requests.map(({ path }) => path),
+    ['/api/assistant-read', '/api/assistant-stop'],
+  );
 });
 
 test('lone surrogates and undefined values in an input are sent as valid JSON', async (t) => {
@@ -185,5 +224,11 @@ test('lone surrogates and undefined values in an input are sent as valid JSON', 
   await agent.chat({ snapshotId: undefined }).send('cut \ud83d', { abortSignal: undefined });
   await agent.chat(undefined).send({ message: { role: 'user', content }, resume: undefined });
   const data = { message: { role: 'user', content: [{ text: 'cut \ufffd' }] } };
-  assert.deepEqual(requests.map(({ body }) => body), [{ data, init: {} }, { data, init: {} }]);
+  assert.deepEqual(
+    requests.map(({ body }) => body),
+    [
+      { data, init: {} },
+      { data, init: {} },
+    ],
+  );
 });

@@ -48,13 +48,21 @@ export interface AgentChat<State = unknown> {
   abort(): Promise<SnapshotStatus | undefined>;
 
   /** Asks for several replies. Until one is picked, the chat follows the first that has not failed. */
-  variants(input: string | AgentInput, choices: Choices, options?: AbortOptions): AgentTurn<State>[];
+  variants(
+    input: string | AgentInput,
+    choices: Choices,
+    options?: AbortOptions,
+  ): AgentTurn<State>[];
   /** Chooses a variant, which may still be streaming, and moves there. */
   pick(snapshotId: string): Promise<void>;
   /** Asks a snapshot's question again. A model or settings that are left out stay as they were. */
   regenerate(snapshotId: string, options?: SendOptions): AgentTurn<State>;
   /** Like `regenerate`, for several replies. */
-  regenerateVariants(snapshotId: string, choices: Choices, options?: AbortOptions): AgentTurn<State>[];
+  regenerateVariants(
+    snapshotId: string,
+    choices: Choices,
+    options?: AbortOptions,
+  ): AgentTurn<State>[];
   /** Asks another question in place of a snapshot's. If it is only text, the attachments stay. */
   edit(snapshotId: string, input: string | AgentInput, options?: SendOptions): AgentTurn<State>;
   /** Like `edit`, for several replies. */

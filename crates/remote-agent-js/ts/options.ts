@@ -48,7 +48,9 @@ export function choiceOf(options?: ModelChoice): ModelChoice {
 /** @internal */
 export function choicesOf(choices: Choices): unknown {
   if (!Array.isArray(choices)) return choices;
-  return choices.map((choice) => (typeof choice === 'string' ? { model: choice } : choiceOf(choice)));
+  return choices.map((choice) =>
+    typeof choice === 'string' ? { model: choice } : choiceOf(choice),
+  );
 }
 
 /** @internal Resolves to pairs of strings, or rejects with a status and a message. */

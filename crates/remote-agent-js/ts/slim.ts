@@ -8,7 +8,9 @@ export * from './exports.js';
 let isLoaded = false;
 
 /** Loads the WebAssembly from a URL to fetch, a response or its bytes. */
-export async function init(source: string | URL | Response | Uint8Array | ArrayBuffer): Promise<void> {
+export async function init(
+  source: string | URL | Response | Uint8Array | ArrayBuffer,
+): Promise<void> {
   await load({ module_or_path: source });
   isLoaded = true;
 }
@@ -20,7 +22,8 @@ export function initFrom(module: object): void {
 }
 
 function checkLoaded(): void {
-  if (!isLoaded) throw new Error("'remote-agent/slim' needs init() or initFrom() before any other call");
+  if (!isLoaded)
+    throw new Error("'remote-agent/slim' needs init() or initFrom() before any other call");
 }
 
 /** A client of the agent at `options.url`. It makes no request until one is needed. */

@@ -94,7 +94,7 @@ class Chunk<State> implements AgentChunk<State> {
 
 async function* read<Item>(reader: Reader): AsyncGenerator<Item> {
   try {
-    for (let item; (item = await reader.next()); ) yield item;
+    for (let item; (item = await reader.next());) yield item;
   } finally {
     reader.free();
   }

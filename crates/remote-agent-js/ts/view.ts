@@ -63,8 +63,12 @@ function notifier(store: WeakRef<{ changed(): void }>): () => void {
 /** @internal Keeps what was read of a chat until it changes, and then tells the listeners. */
 export class Store<State> {
   /** Emptied by every change. */
-  known: { messages?: MessageData[]; artifacts?: Artifact[]; state?: State; view?: ChatView<State> } =
-    {};
+  known: {
+    messages?: MessageData[];
+    artifacts?: Artifact[];
+    state?: State;
+    view?: ChatView<State>;
+  } = {};
   private readonly subscribers = new Set<Subscriber<State>>();
   private paused: { pauses?: Pause[]; interrupts: AgentInterrupt[] } = { interrupts: [] };
   private isScheduled = false;
@@ -76,7 +80,8 @@ export class Store<State> {
   view(): ChatView<State> {
     if (this.known.view) return this.known.view;
     const { pauses, ...view } = this.handle.view();
-    if (pauses !== this.paused.pauses) this.paused = { pauses, interrupts: pauses.map(toInterrupt) };
+    if (pauses !== this.paused.pauses)
+      this.paused = { pauses, interrupts: pauses.map(toInterrupt) };
     view.interrupts = this.paused.interrupts;
     return (this.known.view = view);
   }
