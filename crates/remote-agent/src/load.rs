@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use forkline_protocol::{
-    Endpoint, History, HistoryRequest, Lookup, SessionSnapshot, SnapshotDelta, SnapshotId, Status,
+    Endpoint, History, HistoryRequest, Lookup, SessionSnapshot, SessionState, SnapshotDelta,
+    SnapshotId, SnapshotStatus, Status,
 };
 
 use crate::{AgentError, Branch, RemoteAgent, Snapshot};
@@ -95,6 +96,9 @@ impl RemoteAgent {
         base: Option<&Branch>,
     ) -> Result<Arc<Snapshot>, AgentError> {
         let whole: SessionSnapshot = self.request(Endpoint::GetSnapshot, lookup).await?;
+        // Genkit Go gives a pending or aborted snapshot no state; it adds nothing to its parent.
+        let lacks_state =
+            whole.status != SnapshotStatus::Completed && whole.state == SessionState::default();
         // Genkit JS saves a detached snapshot as its own parent; `base` is then the real one.
         let base_id = base.and_then(Branch::snapshot_id);
         let delta = SnapshotDelta {
@@ -108,7 +112,11 @@ impl RemoteAgent {
             ..SnapshotDelta::default()
         };
         let parent = base.filter(|base| base.ends_at(delta.parent_id.as_ref()));
-        let snapshot = Snapshot::from_state(delta, whole.state, parent);
+        let snapshot = if lacks_state && delta.parent_id.is_some() {
+            Snapshot::from(delta)
+        } else {
+            Snapshot::from_state(delta, whole.state, parent)
+        };
         Ok(self.cache().insert(snapshot))
     }
 }
