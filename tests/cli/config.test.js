@@ -64,7 +64,10 @@ test('--model and --max-chain-length apply to the agents that set none', async (
   const config = `[agents.plain]\n[agents.own]\nmodels = ['openai/b']\nmax_chain_length = 3`;
   const flags = ['--model', 'openai/a', '--max-chain-length', '2'];
   const server = await serve(t, [...configArgs(t, config), ...flags], model.env);
-  for (const [name, models, length] of [['plain', ['openai/a'], 2], ['own', ['openai/b'], 3]]) {
+  for (const [name, models, length] of [
+    ['plain', ['openai/a'], 2],
+    ['own', ['openai/b'], 3],
+  ]) {
     const agent = server.agent(name);
     assert.deepEqual(await modelsOf(agent), models);
     for (let turn = 0; turn < 5; turn++) await agent.send('Hi', { sessionId: 'chain' });
@@ -86,7 +89,10 @@ test('an agent without a store hands its state to the client, and no file is mad
 test('the app talks to `assistant`, or else to the first agent with a store', async (t) => {
   const { env } = await mockModel(t);
   const others = `[agents.stateless]\nstore = false\n[agents.writer]\n[agents.critic]\n`;
-  for (const [config, name] of [[others, 'writer'], [`${others}[agents.assistant]`, 'assistant']]) {
+  for (const [config, name] of [
+    [others, 'writer'],
+    [`${others}[agents.assistant]`, 'assistant'],
+  ]) {
     const server = await serve(t, [...configArgs(t, config), '--model', 'openai/a'], env);
     const page = await (await fetch(server.url)).text();
     assert.equal(/name="forkline-agent" content="([^"]*)"/.exec(page)?.[1], `api/${name}`);

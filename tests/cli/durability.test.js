@@ -3,7 +3,15 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { hold, MODEL_ARGS } from '../support/index.js';
-import { eventually, folderWith, frameWhere, mockModel, question, serve, textOf } from './support.js';
+import {
+  eventually,
+  folderWith,
+  frameWhere,
+  mockModel,
+  question,
+  serve,
+  textOf,
+} from './support.js';
 
 /** A server on a file, and the means to start another on the same one. */
 async function serveOnFile(t, handler) {
@@ -77,7 +85,9 @@ test('after a kill in mid-reply, the snapshot fails with the text last saved', a
 });
 
 test('SIGTERM lets a reply finish that ends soon, and takes no new turn', async (t) => {
-  const { server, model } = await serveOnFile(t, (call) => (call.prompt === 'Hi' ? 'Hi' : undefined));
+  const { server, model } = await serveOnFile(t, (call) =>
+    call.prompt === 'Hi' ? 'Hi' : undefined,
+  );
   const { frames, call } = await midReply(model, server);
   const stopped = server.stop();
   await eventually(async () => (await server.agent().post('', question('Hi'))).status === 503);

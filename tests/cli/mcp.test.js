@@ -29,12 +29,17 @@ async function serveConfig(t, config, files) {
 }
 
 const transports = {
-  stdio: (t, { server = '', agent } = {}) => serveConfig(t, configFor(`${STDIO}\n${server}`, agent)),
+  stdio: (t, { server = '', agent } = {}) =>
+    serveConfig(t, configFor(`${STDIO}\n${server}`, agent)),
   async HTTP(t, { server = '', agent } = {}) {
     const notes = await startOverHttp(TOKEN);
     t.after(notes.stop);
     const table = `url = '${notes.url}'\nheaders.Authorization = 'Bearer \${TOKEN}'\n${server}`;
-    return { ...(await serveConfig(t, configFor(table, agent))), notes, events: () => notes.events };
+    return {
+      ...(await serveConfig(t, configFor(table, agent))),
+      notes,
+      events: () => notes.events,
+    };
   },
 };
 
@@ -46,7 +51,10 @@ for (const [transport, start] of Object.entries(transports)) {
       const { model, reply } = await start(t);
       assert.equal(await reply('notes__read'), 'buy milk');
       const names = ['read', 'add', 'notes_count', 'draw', 'refuse', 'hang', 'die', 'inspect'];
-      assert.deepEqual(toolNames(model.calls[0]), names.map((name) => `notes__${name}`));
+      assert.deepEqual(
+        toolNames(model.calls[0]),
+        names.map((name) => `notes__${name}`),
+      );
       const { description, parameters } = model.calls[0].body.tools[1].function;
       assert.equal(description, 'The add tool');
       assert.deepEqual(parameters.properties, { note: { type: 'string' } });
@@ -66,11 +74,17 @@ for (const [transport, start] of Object.entries(transports)) {
       const again = await agent.regenerate(first.snapshotId);
       assert.equal(again.finishReason, 'interrupted');
       const paused = again.message.content.filter((part) => part.metadata?.interrupt);
-      assert.deepEqual(paused.map((part) => part.toolRequest.name), ['notes__add']);
+      assert.deepEqual(
+        paused.map((part) => part.toolRequest.name),
+        ['notes__add'],
+      );
       assert.deepEqual(events().toSorted(), ['add', 'read', 'read']);
 
       const resume = { restart: [{ toolRequest: paused[0].toolRequest }] };
-      const approved = await agent.turn({ data: { resume }, init: { snapshotId: again.snapshotId } });
+      const approved = await agent.turn({
+        data: { resume },
+        init: { snapshotId: again.snapshotId },
+      });
       assert.equal(textOf(approved.message), 'buy milk; added eggs');
       assert.deepEqual(events().toSorted(), ['add', 'add', 'read', 'read']);
     });
@@ -110,7 +124,9 @@ for (const [transport, start] of Object.entries(transports)) {
 }
 
 test('an agent that opts out repeats side effects', async (t) => {
-  const { agent, events } = await transports.stdio(t, { agent: 'allow_repeated_side_effects = true' });
+  const { agent, events } = await transports.stdio(t, {
+    agent: 'allow_repeated_side_effects = true',
+  });
   const { snapshotId } = await agent.send('notes__add {"note":"eggs"}');
   assert.equal(textOf((await agent.regenerate(snapshotId)).message), 'added eggs');
   assert.deepEqual(events(), ['add', 'add']);
@@ -149,7 +165,8 @@ test('a child runs in the folder of the file, with no variable that it was not g
 });
 
 // `ps` also tells a process that has ended and has not been collected, which a signal cannot.
-const hasEnded = (pid) => /^(Z|$)/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid]).stdout.toString());
+const hasEnded = (pid) =>
+  /^(Z|$)/.test(spawnSync('ps', ['-o', 'stat=', '-p', pid]).stdout.toString());
 
 /** Like npx: it runs the real program as a child, which here never exits by itself. */
 const launcher = (script) => ({

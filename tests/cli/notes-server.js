@@ -54,7 +54,10 @@ function notesServer({ record, die }) {
   server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
     const start = Number(params?.cursor ?? 0);
     const end = start + PAGE_SIZE;
-    return { tools: listed.slice(start, end), nextCursor: end < listed.length ? `${end}` : undefined };
+    return {
+      tools: listed.slice(start, end),
+      nextCursor: end < listed.length ? `${end}` : undefined,
+    };
   });
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) => {
     record(params.name);
@@ -74,7 +77,9 @@ export async function startOverHttp(token) {
       return response.writeHead(401).end(`${authorization} is wrong for ${request.url}`);
     }
     if (session) {
-      return sessions.get(session)?.handleRequest(request, response) ?? response.writeHead(404).end();
+      return (
+        sessions.get(session)?.handleRequest(request, response) ?? response.writeHead(404).end()
+      );
     }
     const transport = new StreamableHTTPServerTransport({
       sessionIdGenerator: randomUUID,

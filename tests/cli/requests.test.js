@@ -55,7 +55,10 @@ test('--allow-origin passes the preflight and the request of that origin alone',
   assert.equal(headers['access-control-allow-methods'], 'POST');
   assert.equal(headers['access-control-allow-headers'], 'content-type, x-mine');
 
-  for (const [body, expected] of [[HELLO, 200], ['{', 400]]) {
+  for (const [body, expected] of [
+    [HELLO, 200],
+    ['{', 400],
+  ]) {
     const { status, headers } = await send({ headers: { origin: PAGE }, body });
     assert.deepEqual([status, headers['access-control-allow-origin']], [expected, PAGE]);
   }

@@ -24,11 +24,17 @@ async function refusalOf(t, args) {
 }
 
 test('a missing key names its variable', async (t) => {
-  assert.match(await refusalOf(t, ['--model', 'anthropic/m']), /needs a key: set ANTHROPIC_API_KEY/);
+  assert.match(
+    await refusalOf(t, ['--model', 'anthropic/m']),
+    /needs a key: set ANTHROPIC_API_KEY/,
+  );
 });
 
 test('an unknown provider lists the known ones', async (t) => {
-  assert.match(await refusalOf(t, ['--model', 'acme/m']), /`acme\/m` is not a model.*googleai, openai/);
+  assert.match(
+    await refusalOf(t, ['--model', 'acme/m']),
+    /`acme\/m` is not a model.*googleai, openai/,
+  );
 });
 
 test('a busy port points to --listen', async (t) => {
@@ -38,7 +44,10 @@ test('a busy port points to --listen', async (t) => {
 });
 
 test('an address that is not loopback, or has no port, is refused', async (t) => {
-  assert.match(await refusalOf(t, [...MODEL_ARGS, '--listen', '0.0.0.0:0']), /not a loopback address/);
+  assert.match(
+    await refusalOf(t, [...MODEL_ARGS, '--listen', '0.0.0.0:0']),
+    /not a loopback address/,
+  );
   assert.match(await refusalOf(t, [...MODEL_ARGS, '--listen', '8787']), /is not a HOST:PORT/);
 });
 

@@ -114,7 +114,10 @@ function agentAt(url) {
     /** Starts a named turn, and resolves to its id and its frames. */
     async stream(text) {
       const id = randomUUID();
-      return { id, frames: framesOf(await post(`?stream=true&newSnapshotId=${id}`, question(text))) };
+      return {
+        id,
+        frames: framesOf(await post(`?stream=true&newSnapshotId=${id}`, question(text))),
+      };
     },
   };
 }

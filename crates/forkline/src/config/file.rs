@@ -58,7 +58,8 @@ impl<'a> File<'a> {
             self.root().innermost(&is_being_assigned).map(|place| place.key)
         };
         let place = Place { file: self, key: key.unwrap_or_default(), span, value: None };
-        place.mistake(format!("invalid TOML: {problem}"))
+        let line = self.text.lines().nth(place.line() - 1).unwrap_or_default();
+        place.mistake(wording::with_hint(problem, line))
     }
 }
 
@@ -75,10 +76,12 @@ pub struct Place<'a> {
 impl<'a> Place<'a> {
     /// An error that names the file, the line and the key.
     pub fn mistake(&self, problem: impl Display) -> Error {
-        let before = self.file.text.bytes().take(self.span.start);
-        let line = 1 + before.filter(|byte| *byte == b'\n').count();
         let key = if self.key.is_empty() { String::new() } else { format!(" {}:", self.key) };
-        anyhow!("{}:{line}:{key} {problem:#}", self.file.path.display())
+        anyhow!("{}:{}:{key} {problem:#}", self.file.path.display(), self.line())
+    }
+
+    fn line(&self) -> usize {
+        1 + self.file.text.bytes().take(self.span.start).filter(|byte| *byte == b'\n').count()
     }
 
     /// The folder that relative paths start from.

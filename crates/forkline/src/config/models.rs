@@ -107,3 +107,26 @@ fn read_prices(table: &Place<'_>) -> Result<Option<Prices>> {
         None => table.read_table(&[]).map(Some),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::file::File;
+
+    #[test]
+    fn a_model_that_is_asked_for_twice_is_connected_once() {
+        let text = "[models.'vllm/m']\nbase_url = 'http://model.invalid'";
+        let file = File::parse(Path::new("agents.toml"), text).unwrap();
+        let mut models = Models::new(file.root().at("models"));
+        let mut get = || models.get("vllm/m", |error| error).unwrap().model;
+        assert!(Arc::ptr_eq(&get(), &get()));
+    }
+
+    #[test]
+    fn a_local_folder_is_relative_to_the_file() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        let expected = format!("local/{}", folder.join("config").display());
+        assert_eq!(local_name("local/config", &folder), expected);
+        assert_eq!(local_name("local/owner/repo", &folder), "local/owner/repo");
+    }
+}

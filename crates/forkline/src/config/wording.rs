@@ -1,4 +1,4 @@
-//! Says in TOML's terms what serde says in Rust's.
+//! Puts the parser's and serde's messages in the terms of someone who edits the file.
 
 /// `message` without the value that it quotes, which may be a secret. `other_keys` are allowed too.
 pub fn without_value(message: &str, other_keys: &[&str]) -> String {
@@ -24,4 +24,19 @@ pub fn without_value(message: &str, other_keys: &[&str]) -> String {
         other => other,
     };
     format!("expected {expected}")
+}
+
+/// A syntax error in `line`, with its likely cause where that is hard to see.
+pub fn with_hint(problem: &str, line: &str) -> String {
+    let hint = if line.contains('\\') && (problem.contains("escape") || problem.contains("unicode"))
+    {
+        "; put a text with backslashes in single quotes"
+    } else if line.contains('\u{a0}') {
+        "; the line has a non-breaking space"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "; the line has curly quotes"
+    } else {
+        ""
+    };
+    format!("invalid TOML: {problem}{hint}")
 }

@@ -125,6 +125,9 @@ pub(super) fn reason(error: &(dyn Error + 'static)) -> String {
     match (error.downcast_ref::<StreamableHttpError<reqwest::Error>>(), error.source()) {
         (Some(StreamableHttpError::Client(cause)), _) => reason(cause),
         (Some(StreamableHttpError::AuthRequired(_)), _) => "HTTP 401 Unauthorized".to_owned(),
+        (Some(StreamableHttpError::UnexpectedContentType(_)), _) => {
+            "what answers at its URL does not speak MCP".to_owned()
+        }
         (_, Some(cause)) => reason(cause),
         (_, None) => error.to_string(),
     }

@@ -18,9 +18,7 @@ pub(super) fn of_result(result: CallToolResult) -> ToolOutput {
     let value = match result.structured_content {
         None => Value::String(text),
         Some(value) => {
-            // Servers repeat the structured content as text, for clients that cannot read it.
-            let is_repeat = serde_json::from_str::<Value>(&text).is_ok_and(|it| it == value);
-            if !text.is_empty() && !is_repeat {
+            if !text.is_empty() && !repeats(&text, &value) {
                 parts.insert(0, Part::text(text));
             }
             value
@@ -28,6 +26,15 @@ pub(super) fn of_result(result: CallToolResult) -> ToolOutput {
     };
     let value = if result.is_error == Some(true) { of_error(value).value } else { value };
     ToolOutput { value, content: Some(parts).filter(|parts| !parts.is_empty()) }
+}
+
+/// Whether `text` is only `structured` again, or one of its fields. Servers send both for the sake
+/// of older clients, and a model would be charged for both.
+fn repeats(text: &str, structured: &Value) -> bool {
+    let parsed = serde_json::from_str::<Value>(text).ok();
+    let mut values =
+        structured.as_object().into_iter().flat_map(|it| it.values()).chain([structured]);
+    values.any(|value| value == text || Some(value) == parsed.as_ref())
 }
 
 /// A failure that the model is shown, so that it can try something else.
@@ -50,5 +57,22 @@ fn part(block: ContentBlock) -> Part {
         },
         // Such as a link to a resource, whose JSON a model reads well enough.
         other => Part::text(json!(other).to_string()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_beside_structured_content_is_kept_only_if_it_adds_something() {
+        let beside = |text: &str| {
+            let content = json!([{ "type": "text", "text": text }]);
+            let result = json!({ "content": content, "structuredContent": { "result": "rain" } });
+            of_result(serde_json::from_value(result).unwrap()).content
+        };
+        assert_eq!(beside(r#"{ "result": "rain" }"#), None);
+        assert_eq!(beside("rain"), None);
+        assert_eq!(beside("As of noon."), Some(vec![Part::text("As of noon.")]));
     }
 }
