@@ -71,9 +71,24 @@ endpoints! {
     DeleteBranch = "/deleteBranch",
     /// Deletes a session.
     DeleteSession = "/deleteSession",
+    /// Makes a read-only token for a snapshot's history.
+    Share = "/share",
+    /// Lists the caller's shares.
+    Shares = "/shares",
+    /// Revokes a share.
+    Unshare = "/unshare",
+    /// Reads a shared history.
+    GetShared = "/getShared",
+    /// Copies a shared history into a new session of the caller's.
+    CopyShared = "/copyShared",
 }
 
 impl Endpoint {
+    /// Whether anyone may call it without signing in. Its answer does not depend on the owner.
+    pub fn is_public(self) -> bool {
+        self == Self::GetShared
+    }
+
     /// Whether Genkit's servers have it too.
     pub fn is_genkit(self) -> bool {
         matches!(self, Self::Turn | Self::GetSnapshot | Self::Abort)

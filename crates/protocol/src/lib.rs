@@ -16,6 +16,7 @@ mod message;
 mod patch;
 mod provenance;
 mod seen;
+mod share;
 mod shared_message;
 mod tolerant;
 mod tree;
@@ -33,6 +34,7 @@ pub use message::*;
 pub use patch::*;
 pub use provenance::*;
 pub use seen::*;
+pub use share::*;
 pub use shared_message::*;
 pub use tree::*;
 

@@ -27,6 +27,8 @@ open_enum! {
         Replay = "replay",
         /// One reply made from its sources.
         Merge = "merge",
+        /// A turn of a shared history, copied for its reader to continue.
+        Copy = "copy",
     }
 }
 

@@ -49,6 +49,8 @@ fn generate() -> String {
     all.visit::<wire::SessionSnapshot>();
     all.visit::<wire::SessionTree>();
     all.visit::<wire::SessionsRequest>();
+    all.visit::<wire::Share>();
+    all.visit::<wire::SharedHistory>();
     all.visit::<wire::Siblings>();
     let mut file = format!("// Generated from crates/protocol by `{REWRITE}`.\n{HEADER}");
     for declaration in all.1.values() {

@@ -64,6 +64,16 @@ export interface AgentAPI<State = unknown> {
   deleteBranch(snapshotId: string): Promise<wire.Deleted>;
   /** Deletes a session. */
   deleteSession(sessionId: string): Promise<wire.Deleted>;
+  /** Makes a token with which anyone can read this snapshot's history, and nothing else. */
+  share(snapshotId: string): Promise<wire.Share>;
+  /** Your shares, newest first. */
+  shares(): Promise<wire.Share[]>;
+  /** Revokes one of your shares. */
+  unshare(token: string): Promise<void>;
+  /** What a token shows. It needs no sign-in. */
+  getShared(token: string): Promise<wire.SharedHistory>;
+  /** Copies what a token shows into a new session of yours, and opens a chat at its end. */
+  continueShared(token: string): Promise<AgentChat<State>>;
 }
 
 function undefinedIfNotFound(error: unknown): undefined {
@@ -75,7 +85,14 @@ function undefinedIfNotFound(error: unknown): undefined {
 export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State> {
   const { url, getSnapshotUrl, abortUrl, headers, retryBudgetMs, cacheBytes } = optionsOf(options);
   const readHeaders = headers == null ? undefined : headerReader(headers);
-  const agent = new AgentHandle(url, getSnapshotUrl, abortUrl, readHeaders, retryBudgetMs, cacheBytes);
+  const agent = new AgentHandle(
+    url,
+    getSnapshotUrl,
+    abortUrl,
+    readHeaders,
+    retryBudgetMs,
+    cacheBytes,
+  );
   const request = async (path: string, data: unknown) => agent.request(path, data);
 
   return {
@@ -98,5 +115,13 @@ export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State>
     compare: (a, b) => request('/compare', { a, b }),
     deleteBranch: async (id) => agent.deleteBranch(id),
     deleteSession: async (id) => agent.deleteSession(id),
+    share: (snapshotId) => request('/share', { snapshotId }),
+    shares: () => request('/shares', {}),
+    async unshare(token) {
+      await request('/unshare', { token });
+    },
+    getShared: (token) => request('/getShared', { token }),
+    continueShared: async (token) =>
+      new Chat(await agent.loadChat(await request('/copyShared', { token }), undefined)),
   };
 }

@@ -30,6 +30,8 @@ export type {
   SessionSummary,
   SessionTree,
   SessionsRequest,
+  Share,
+  SharedHistory,
   Siblings,
   SnapshotStatus,
   Status,

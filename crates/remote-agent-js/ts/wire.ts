@@ -331,7 +331,7 @@ loading?: Loading, };
 /**
  * The operation that made a snapshot.
  */
-export type Origin = "turn" | "variant" | "lane" | "regenerate" | "edit" | "editReply" | "replay" | "merge";
+export type Origin = "turn" | "variant" | "lane" | "regenerate" | "edit" | "editReply" | "replay" | "merge" | "copy";
 
 /**
  * One piece of a message: at most one of `text`, `reasoning`, `media`, `resource`,
@@ -640,6 +640,44 @@ after?: string,
  * The most sessions to return: 50 unless set, and at most 1,000.
  */
 limit?: number, };
+
+/**
+ * A share, as its owner sees it.
+ */
+export type Share = {
+/**
+ * Whoever has it can read the snapshot's history, until it is revoked.
+ */
+token: string,
+/**
+ * The snapshot.
+ */
+snapshotId: SnapshotId,
+/**
+ * Its session.
+ */
+sessionId: SessionId,
+/**
+ * Its session's title.
+ */
+title: string,
+/**
+ * When it was shared, in RFC 3339.
+ */
+createdAt: string, };
+
+/**
+ * All that a share shows. It has no ids, no custom state, and nothing of other snapshots.
+ */
+export type SharedHistory = {
+/**
+ * The history.
+ */
+messages: Array<SharedMessage>,
+/**
+ * The artifacts at its end.
+ */
+artifacts: Array<Artifact>, };
 
 /**
  * An immutable [`Message`] that is cheap to clone and to serialize.

@@ -23,6 +23,7 @@ mod error;
 mod layout;
 mod load;
 mod runtime;
+mod share;
 mod transport;
 mod tree;
 mod turn;
