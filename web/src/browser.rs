@@ -32,10 +32,30 @@ fn storage_key(key: &str) -> String {
     ["forkline:", key].concat()
 }
 
+/// A query parameter of the address bar.
+pub fn in_url(name: &str) -> Option<String> {
+    let query = web_sys::UrlSearchParams::new_with_str(&location().search().ok()?).ok()?;
+    query.get(name).filter(|value| !value.is_empty())
+}
+
 /// The snapshot that the address bar names.
 pub fn snapshot_in_url() -> Option<SnapshotId> {
-    let query = web_sys::UrlSearchParams::new_with_str(&location().search().ok()?).ok()?;
-    query.get("snapshotId").filter(|id| !id.is_empty()).map(SnapshotId::from)
+    in_url("snapshotId").map(SnapshotId::from)
+}
+
+/// The whole address of a share, to be passed on.
+pub fn link_to_share(token: &str) -> String {
+    format!("{}{}?share={token}", location().origin().unwrap_or_default(), link_to(None))
+}
+
+/// Loads the page anew, at a snapshot or with a new chat.
+pub fn go_to(id: Option<&SnapshotId>) {
+    let _ = location().assign(&link_to(id));
+}
+
+/// Loads the page anew, where it is.
+pub fn reload() {
+    let _ = location().reload();
 }
 
 /// The address of a snapshot, or of a new chat.

@@ -7,7 +7,12 @@ mod markdown;
 mod state;
 mod ui;
 
+use leptos::prelude::*;
+
 fn main() {
     std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
-    leptos::mount::mount_to_body(ui::Shell);
+    mount_to_body(|| match browser::in_url("share") {
+        Some(token) => view! { <ui::SharedPage token /> }.into_any(),
+        None => view! { <ui::Shell /> }.into_any(),
+    });
 }

@@ -35,7 +35,7 @@ export class App {
 
   async goto(url) {
     await this.page.goto(url);
-    await this.find('#composer');
+    await this.find('main');
   }
 
   async reload() {

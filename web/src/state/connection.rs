@@ -39,6 +39,9 @@ impl App {
 
     /// Tells the reader that what they asked for has failed.
     pub fn report(self, error: &AgentError) {
+        if error.status == Status::Unauthenticated {
+            return self.must_sign_in.set(true);
+        }
         self.problem.set(Some(Problem::Other(format::sentence(&error.message))));
         if error.status == Status::Unavailable {
             self.ask_server();

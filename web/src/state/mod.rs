@@ -29,6 +29,19 @@ pub const PAGE: u32 = 20;
 /// Long enough for a laptop to find its network again, or for a server to be upgraded.
 const RETRY_BUDGET: Duration = Duration::from_secs(3600);
 
+/// Where the browser keeps the bearer token for a server that wants one.
+pub const TOKEN_KEY: &str = "token";
+
+/// A client of the page's agent. It reads the token for each request, so the host may renew it.
+pub fn connect() -> RemoteAgent {
+    let http = Http::new(browser::agent_url()).headers_from(|| {
+        let token = Some(browser::load(TOKEN_KEY)).filter(|token| !token.is_empty());
+        let header = token.map(|token| ("authorization".to_owned(), format!("Bearer {token}")));
+        std::future::ready(Ok(Vec::from_iter(header)))
+    });
+    RemoteAgent::with_settings(http, Settings { retry_budget: RETRY_BUDGET, ..Settings::default() })
+}
+
 /// Something that went wrong, for the reader.
 #[derive(Clone, PartialEq)]
 pub enum Problem {
@@ -67,6 +80,8 @@ pub struct App {
     pub server: RwSignal<Server>,
     /// Whether the last attempt to reach the server failed.
     pub offline: RwSignal<bool>,
+    /// Whether the server has asked for a token.
+    pub must_sign_in: RwSignal<bool>,
     /// The problem on show.
     pub problem: RwSignal<Option<Problem>>,
     /// What is in the composer.
@@ -84,8 +99,7 @@ pub struct App {
 impl App {
     /// Connects to the agent, opens what the URL names, and provides the state to every view.
     pub fn start() -> Self {
-        let settings = Settings { retry_budget: RETRY_BUDGET, ..Settings::default() };
-        let agent = RemoteAgent::with_settings(Http::new(browser::agent_url()), settings);
+        let agent = connect();
         let (view, revision) = (RwSignal::new(ChatView::default()), RwSignal::new(0));
         let activity = Memo::new(move |_| {
             let view = view.read();
@@ -106,6 +120,7 @@ impl App {
             opening: RwSignal::new(None),
             server: RwSignal::new(Server::Unknown),
             offline: RwSignal::new(false),
+            must_sign_in: RwSignal::new(false),
             problem: RwSignal::new(None),
             draft: Draft::new(),
             columns: Columns::new(view),

@@ -97,6 +97,7 @@ impl App {
                 }
                 Err(error) if error.status == Status::Unavailable => self.lose_connection(),
                 Err(error) => {
+                    self.must_sign_in.set(error.status == Status::Unauthenticated);
                     self.problem.set(Some(Problem::DeadLink(format::sentence(&error.message))));
                     self.show(self.agent().chat());
                 }

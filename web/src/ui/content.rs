@@ -86,19 +86,19 @@ pub(super) fn Artifacts() -> impl IntoView {
         tip.with(|_| ());
         app.view.read_untracked().branch.artifacts().to_vec()
     });
-    let artifact = |Artifact { name, parts, .. }| {
-        let text = parts.text();
-        let messages = Signal::stored(vec![Message::new(Role::Model, parts).into()]);
-        // A file with another ending is source, which Markdown would garble.
-        let is_prose =
-            name.as_ref().is_none_or(|name| name.ends_with(".md") || !name.contains('.'));
-        let content = match is_prose || text.is_empty() {
-            true => view! { <Content messages /> }.into_any(),
-            false => view! { <pre>{text.clone()}</pre> }.into_any(),
-        };
-        let copy = copy_button("Copy artifact", move || text.clone());
-        fold("Artifact", name.unwrap_or_default(), (copy, content).into_any())
-    };
-    let all = move || artifacts.get().into_iter().map(artifact).collect_view();
+    let all = move || artifacts.get().into_iter().map(artifact_view).collect_view();
     view! { <div class="artifacts">{all}</div> }
+}
+
+pub(super) fn artifact_view(Artifact { name, parts, .. }: Artifact) -> AnyView {
+    let text = parts.text();
+    let messages = Signal::stored(vec![Message::new(Role::Model, parts).into()]);
+    // A file with another ending is source, which Markdown would garble.
+    let is_prose = name.as_ref().is_none_or(|name| name.ends_with(".md") || !name.contains('.'));
+    let content = match is_prose || text.is_empty() {
+        true => view! { <Content messages /> }.into_any(),
+        false => view! { <pre>{text.clone()}</pre> }.into_any(),
+    };
+    let copy = copy_button("Copy artifact", move || text.clone());
+    fold("Artifact", name.unwrap_or_default(), (copy, content).into_any())
 }

@@ -36,7 +36,7 @@ pub(super) fn StoredExchange(
     }
 }
 
-fn earlier_message(message: SharedMessage) -> AnyView {
+pub(super) fn earlier_message(message: SharedMessage) -> AnyView {
     match message.role() {
         Role::System => ().into_any(),
         Role::User => view! { <div class="question"><Bubble message /></div> }.into_any(),

@@ -27,6 +27,7 @@ impl Icon {
     pub const RIGHT: Self = Self("M9.5 6l6 6-6 6");
     pub const SEND: Self = Self("M12 19V5M6 11l6-6 6 6");
     pub const DOWN: Self = Self("M12 5v14M6 13l6 6 6-6");
+    pub const SHARE: Self = Self("M12 15V4M8 7.5L12 3.5l4 4M5 12v8h14v-8");
     pub const SIDEBAR: Self = Self("M3.5 5h17v14h-17zM9.5 5v14");
     pub const STOP: Self = Self("M7 7h10v10H7z");
     pub const TARGET: Self = Self("M12 6a6 6 0 1 0 .01 0M12 3v3M12 18v3M3 12h3M18 12h3M12 12v.01");

@@ -16,8 +16,11 @@ mod options;
 mod reply;
 mod scroll;
 mod session_row;
+mod share;
+mod shared_page;
 mod shell;
 mod sidebar;
+mod sign_in;
 mod switch;
 mod welcome;
 
@@ -26,4 +29,5 @@ pub use self::compare::Comparison;
 pub use self::dialog::{ConfirmDelete, Dialog};
 pub use self::icons::{Icon, icon};
 pub use self::options::model_options;
+pub use self::shared_page::SharedPage;
 pub use self::shell::Shell;

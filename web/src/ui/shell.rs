@@ -5,7 +5,9 @@ use leptos::prelude::*;
 use super::composer::Composer;
 use super::conversation::Conversation;
 use super::notices::{Announcer, Notices};
+use super::share::ShareButton;
 use super::sidebar::{Sessions, Sidebar};
+use super::sign_in::SignIn;
 use super::{Icon, icon, icon_button};
 use crate::browser;
 use crate::map::Map;
@@ -45,6 +47,7 @@ pub fn Shell() -> impl IntoView {
                 </footer>
             </div>
             {move || shows_map.get().then(|| view! { <Map /> })}
+            <SignIn is_open=app.must_sign_in />
         </div>
     }
 }
@@ -101,6 +104,7 @@ fn Header(
                 let is_in_sidebar = app.is_forkline() && wants_sidebar.get();
                 (!is_in_sidebar).then(|| icon_button(Icon::PLUS, "New chat", new_chat))
             }}
+            {move || has_tree.get().then(|| view! { <ShareButton /> })}
             {move || has_tree.get().then(map_toggle)}
         </header>
     }

@@ -7,7 +7,7 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::KeyboardEvent;
 
 use super::session_row::SessionRow;
-
+use super::sign_in::sign_out_button;
 use super::{Button, Icon, icon, icon_button};
 use crate::browser;
 use crate::state::App;
@@ -126,6 +126,7 @@ pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoV
                 {move || is_empty.get().then(hint)}
                 {move || has_more.get().then(more)}
             </div>
+            {sign_out_button()}
         </nav>
     }
 }
