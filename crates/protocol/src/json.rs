@@ -1,6 +1,7 @@
 //! Reads JSON that JavaScript wrote, whose strings need not be Unicode.
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 const ESCAPE_LENGTH: usize = r"\ud83d".len();
 
@@ -8,6 +9,15 @@ const ESCAPE_LENGTH: usize = r"\ud83d".len();
 /// that was cut inside an emoji, reads as U+FFFD.
 pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
+}
+
+/// Whether `value` has more than `levels` arrays or objects inside one another.
+pub fn is_deeper(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper(item, levels - 1)),
+        Value::Object(fields) => levels == 0 || fields.values().any(|it| is_deeper(it, levels - 1)),
+        _ => false,
+    }
 }
 
 fn without_lone_surrogates(mut rest: &str) -> String {

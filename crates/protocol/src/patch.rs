@@ -6,14 +6,17 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
-use crate::JsonObject;
 use crate::tolerant::open_enum;
+use crate::{JsonObject, is_deeper};
 
 /// Genkit's JavaScript client throws on a path with one of these.
 const FORBIDDEN_KEYS: [&str; 3] = ["__proto__", "prototype", "constructor"];
 
 /// As deep as JSON is parsed, so that a patched value can be read back.
-const MAX_PATH_SEGMENTS: usize = 128;
+const MAX_DEPTH: usize = 127;
+
+/// A copy can double a document, so without a bound a short patch could take all memory.
+const MAX_WEIGHT_FOR_COPY: usize = 1 << 20;
 
 open_enum! {
     /// The operations of RFC 6902.
@@ -112,6 +115,9 @@ fn apply_step(document: &mut Value, step: &PatchOp) -> Result<(), &'static str> 
             let value = take(document, &segments(from)?).unwrap_or_default();
             put(document, &path, value, true)
         }
+        PatchKind::Copy if weight(document) > MAX_WEIGHT_FOR_COPY => {
+            Err("the document is too large for a copy")
+        }
         PatchKind::Copy => {
             let value = find(document, &segments(from)?).cloned().unwrap_or_default();
             put(document, &path, value, true)
@@ -131,7 +137,18 @@ fn segments(pointer: &str) -> Result<Vec<String>, &'static str> {
     if segments.iter().any(|segment| FORBIDDEN_KEYS.contains(&segment.as_str())) {
         return Err("the path has a forbidden segment");
     }
-    if segments.len() > MAX_PATH_SEGMENTS { Err("the path is too deep") } else { Ok(segments) }
+    Ok(segments)
+}
+
+/// Roughly the bytes that `value` takes in memory.
+fn weight(value: &Value) -> usize {
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, it)| key.len() + weight(it)).sum(),
+        _ => 0,
+    };
+    size_of::<Value>() + inside
 }
 
 fn find<'a>(document: &'a mut Value, path: &[String]) -> Option<&'a mut Value> {
@@ -158,6 +175,9 @@ fn put(
     value: Value,
     inserts: bool,
 ) -> Result<(), &'static str> {
+    if MAX_DEPTH.checked_sub(path.len()).is_none_or(|levels| is_deeper(&value, levels)) {
+        return Err("the result would be too deep");
+    }
     let mut place = document;
     for (depth, key) in path.iter().enumerate() {
         if !place.is_array() && !place.is_object() {

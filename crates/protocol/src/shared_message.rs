@@ -73,16 +73,20 @@ impl SharedMessage {
 
     /// Who the message is from, without parsing it where that can be avoided.
     pub fn role(&self) -> Role {
-        let leading =
-            self.json().strip_prefix(r#"{"role":""#).and_then(|rest| rest.split_once('"'));
-        leading.map_or_else(|| self.deref().role.clone(), |(role, _)| Role::from(role))
+        self.leading_role().unwrap_or_else(|| self.deref().role.clone())
+    }
+
+    fn leading_role(&self) -> Option<Role> {
+        let (role, _) = self.json().strip_prefix(r#"{"role":""#)?.split_once('"')?;
+        (!role.contains('\\')).then(|| role.into())
     }
 
     /// An owned copy. Unlike dereferencing, it leaves no parsed copy behind.
     pub fn to_message(&self) -> Message {
         parse_json(self.json()).unwrap_or_else(|_| {
             let data = parse_json(self.json()).ok();
-            Message::new(Role::default(), vec![Part { data, ..Part::default() }])
+            let role = self.leading_role().unwrap_or_default();
+            Message::new(role, vec![Part { data, ..Part::default() }])
         })
     }
 }
@@ -127,6 +131,12 @@ impl Serialize for SharedMessage {
 
 impl<'de> Deserialize<'de> for SharedMessage {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Box::deserialize(deserializer).map(Self::from_raw)
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        if memchr::memchr2(b'\n', b'\r', json.get().as_bytes()).is_none() {
+            return Ok(Self::from_raw(json));
+        }
+        // A frame is one line. In JSON, a line break can only be space between tokens.
+        let line = RawValue::from_string(json.get().replace(['\n', '\r'], ""));
+        line.map(Self::from_raw).map_err(serde::de::Error::custom)
     }
 }
