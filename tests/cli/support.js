@@ -34,11 +34,15 @@ export async function mockModel(t, handler) {
 const serveArgs = (args) =>
   args.includes('--listen') ? ['serve', ...args] : ['serve', '--listen', '127.0.0.1:0', ...args];
 
-/** Starts `forkline serve` until the test ends, with its data folder out of the user's way. */
-export async function serve(t, args, env) {
+/**
+ * Starts `forkline serve` until the test ends, with its data folder out of the user's way.
+ * `launcher` is a command that sets something up and then becomes the server.
+ */
+export async function serve(t, args, env, launcher = []) {
   const home = folderWith(t);
   env = { HOME: home, XDG_DATA_HOME: home, ...env };
-  const server = await startServerProcess(binary('forkline'), serveArgs(args), { env });
+  const [program, ...words] = [...launcher, binary('forkline'), ...serveArgs(args)];
+  const server = await startServerProcess(program, words, { env });
   t.after(() => server.stop('SIGKILL'));
   return { ...server, home, agent: (name = 'assistant') => agentAt(`${server.url}/api/${name}`) };
 }
