@@ -41,7 +41,13 @@ async fn time(
     let messages = [history, &[Message::user(question).into()]].concat();
     let max_output_tokens = Some(max_output_tokens);
     let config = ModelConfig { max_output_tokens, seed: Some(1), ..ModelConfig::default() };
-    let request = ModelRequest { system: None, messages: &messages, tools: &[], config: &config };
+    let request = ModelRequest {
+        owner: "local",
+        system: None,
+        messages: &messages,
+        tools: &[],
+        config: &config,
+    };
     let (start, mut arrivals) = (Instant::now(), Arrivals(Vec::new()));
     let usage = model.generate(request, &mut arrivals).await?.usage.unwrap_or_default();
     let first = *arrivals.0.first().ok_or_else(|| ApiError::invalid("the reply was empty"))?;

@@ -1,8 +1,9 @@
-//! A tree of computed tokens, which every sequence with the same beginning shares.
+//! A tree of computed tokens, which an owner's sequences with the same beginning share.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 
 /// One token of a sequence, with what was computed for it.
 pub(crate) struct Node<T> {
@@ -10,12 +11,23 @@ pub(crate) struct Node<T> {
     pub state: T,
 }
 
-/// A token, and the node that it follows.
-pub(crate) type Edge = (Option<u64>, u32);
+/// Where one owner's sequences begin. A hit shows in counts and timing, so owners share nothing.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Root(u64);
+
+impl Root {
+    pub fn of(owner: &str) -> Self {
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
+        Self(HASHER.hash_one(owner))
+    }
+}
+
+/// A token, with its root and the node that it follows.
+pub(crate) type Edge = (Root, Option<u64>, u32);
 
 /// The edge by which `token` continues `path`.
-pub(crate) fn edge<T>(path: &[Arc<Node<T>>], token: u32) -> Edge {
-    (path.last().map(|node| node.id), token)
+pub(crate) fn edge<T>(root: Root, path: &[Arc<Node<T>>], token: u32) -> Edge {
+    (root, path.last().map(|node| node.id), token)
 }
 
 struct Entry<T> {
@@ -39,10 +51,10 @@ impl<T> PrefixCache<T> {
     }
 
     /// Extends `path` along `tokens` as far as they are cached, and returns by how many.
-    pub fn follow(&self, path: &mut Vec<Arc<Node<T>>>, tokens: &[u32]) -> usize {
+    pub fn follow(&self, root: Root, path: &mut Vec<Arc<Node<T>>>, tokens: &[u32]) -> usize {
         let before = path.len();
         while let Some(&token) = tokens.get(path.len())
-            && let Some(entry) = self.entries.get(&edge(path, token))
+            && let Some(entry) = self.entries.get(&edge(root, path, token))
         {
             path.push(Arc::clone(&entry.node));
         }
@@ -50,19 +62,19 @@ impl<T> PrefixCache<T> {
     }
 
     /// Extends `path` by a token that was just computed.
-    pub fn push(&mut self, path: &mut Vec<Arc<Node<T>>>, token: u32, state: T) {
+    pub fn push(&mut self, root: Root, path: &mut Vec<Arc<Node<T>>>, token: u32, state: T) {
         self.clock += 1;
         let node = Arc::new(Node { id: self.clock, state });
         let entry = Entry { node, last_used: self.clock };
-        let entry = self.entries.entry(edge(path, token)).or_insert(entry);
+        let entry = self.entries.entry(edge(root, path, token)).or_insert(entry);
         path.push(Arc::clone(&entry.node));
     }
 
     /// Takes back the path of a sequence that has ended, as the most recently used.
-    pub fn release(&mut self, path: &[Arc<Node<T>>], tokens: &[u32]) {
+    pub fn release(&mut self, root: Root, path: &[Arc<Node<T>>], tokens: &[u32]) {
         self.clock += 1;
         for (depth, &token) in tokens.iter().enumerate().take(path.len()) {
-            if let Some(entry) = self.entries.get_mut(&edge(&path[..depth], token)) {
+            if let Some(entry) = self.entries.get_mut(&edge(root, &path[..depth], token)) {
                 entry.last_used = self.clock;
             }
         }
@@ -95,20 +107,20 @@ mod tests {
     /// Computes what is missing of `tokens`. The state of a token is the prefix that it ends.
     fn start(cache: &mut Cache, tokens: &[u32]) -> Vec<Arc<Node<Vec<u32>>>> {
         let mut path = Vec::new();
-        for index in cache.follow(&mut path, tokens)..tokens.len() {
+        for index in cache.follow(Root(0), &mut path, tokens)..tokens.len() {
             cache.make_room(1);
-            cache.push(&mut path, tokens[index], tokens[..=index].to_vec());
+            cache.push(Root(0), &mut path, tokens[index], tokens[..=index].to_vec());
         }
         path
     }
 
     fn run(cache: &mut Cache, tokens: &[u32]) {
         let path = start(cache, tokens);
-        cache.release(&path, tokens);
+        cache.release(Root(0), &path, tokens);
     }
 
     fn cached(cache: &Cache, tokens: &[u32]) -> usize {
-        cache.follow(&mut Vec::new(), tokens)
+        cache.follow(Root(0), &mut Vec::new(), tokens)
     }
 
     #[test]
@@ -151,7 +163,7 @@ mod tests {
             let tokens: Vec<u32> = (0..length).map(|_| random.random_range(0..2)).collect();
             let path = start(&mut cache, &tokens);
             assert!(path.iter().enumerate().all(|(index, node)| node.state == tokens[..=index]));
-            cache.release(&path, &tokens);
+            cache.release(Root(0), &path, &tokens);
             assert!(cache.entries.len() <= 20);
             let mut prefixes = cache.entries.values().map(|entry| &entry.node.state);
             assert!(prefixes.all(|prefix| cached(&cache, prefix) == prefix.len()));

@@ -7,7 +7,7 @@ use forkline_protocol::{ApiError, FinishReason, Usage};
 use rayon::ThreadPool;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::cache::{Node, PrefixCache, edge};
+use crate::cache::{Node, PrefixCache, Root, edge};
 use crate::error::{contain_panic, internal};
 use crate::network::{Llama, Run, TokenState};
 use crate::prompt::Prompt;
@@ -35,6 +35,7 @@ pub(crate) enum Event {
 
 /// A reply to generate.
 pub(crate) struct Job {
+    pub root: Root,
     pub prompt: Prompt,
     pub max_output_tokens: u32,
     pub sampler: Sampler,
@@ -77,7 +78,7 @@ impl Sequence {
 
     fn follow(&mut self, cache: &PrefixCache<TokenState>) {
         let prompt_left = self.job.prompt.tokens.len().saturating_sub(self.path.len());
-        let found = cache.follow(&mut self.path, &self.tokens);
+        let found = cache.follow(self.job.root, &mut self.path, &self.tokens);
         self.usage.cached_tokens += found.min(prompt_left) as u32;
     }
 
@@ -149,7 +150,7 @@ impl Engine {
         let is_over =
             |sequence: &mut Sequence| sequence.has_ended || sequence.job.events.is_closed();
         for sequence in self.running.extract_if(.., is_over) {
-            self.cache.release(&sequence.path, &sequence.tokens);
+            self.cache.release(sequence.job.root, &sequence.path, &sequence.tokens);
         }
     }
 
@@ -187,7 +188,7 @@ impl Engine {
         for (sequence, count) in self.running.iter_mut().zip(counts) {
             for state in states.by_ref().take(count) {
                 let token = sequence.uncomputed()[0];
-                self.cache.push(&mut sequence.path, token, state);
+                self.cache.push(sequence.job.root, &mut sequence.path, token, state);
             }
         }
         self.running.iter_mut().for_each(|sequence| sequence.follow(&self.cache));
@@ -199,7 +200,9 @@ impl Engine {
     fn plan(&self) -> Vec<usize> {
         let (mut room, mut claimed) = (TOKENS_PER_STEP, HashSet::new());
         let count = |sequence: &Sequence| match sequence.uncomputed() {
-            tokens @ [next, ..] if claimed.insert(edge(&sequence.path, *next)) => {
+            tokens @ [next, ..]
+                if claimed.insert(edge(sequence.job.root, &sequence.path, *next)) =>
+            {
                 let count = tokens.len().min(room);
                 room -= count;
                 count

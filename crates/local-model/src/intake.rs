@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::LoadError;
+use crate::cache::Root;
 use crate::checkpoint::Checkpoint;
 use crate::engine::{Engine, Event, Job, MAX_WINDOW};
 use crate::error::{contain_panic, internal};
@@ -22,6 +23,7 @@ const DEFAULT_OUTPUT_TOKENS: u32 = 512;
 
 /// One call of the model.
 pub(crate) struct Request {
+    pub owner: String,
     pub system: Option<String>,
     pub messages: Vec<SharedMessage>,
     pub config: ModelConfig,
@@ -114,6 +116,7 @@ fn job(request: &Request, format: &ChatFormat, state: &State) -> Result<Job, Api
     let budget = state.window.load(Ordering::Relaxed) - max_output_tokens;
     let stop_sequences = request.config.stop_sequences.clone().unwrap_or_default();
     Ok(Job {
+        root: Root::of(&request.owner),
         prompt: format.prompt(request.system.as_deref(), &request.messages, budget)?,
         max_output_tokens,
         sampler: Sampler::new(&request.config),

@@ -65,6 +65,7 @@ impl Model for LocalModel {
         check(request.config)?;
         let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
         let request = Request {
+            owner: request.owner.to_owned(),
             system: request.system.map(str::to_owned),
             messages: request.messages.to_vec(),
             config: request.config.clone(),

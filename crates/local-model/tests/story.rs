@@ -27,7 +27,13 @@ struct Turn {
 impl Turn {
     async fn say(&self, model: &LocalModel, config: &ModelConfig, text: &str) -> Self {
         let mut history = [&self.history[..], &[Message::user(text).into()]].concat();
-        let request = ModelRequest { system: Some(SYSTEM), messages: &history, tools: &[], config };
+        let request = ModelRequest {
+            owner: "local",
+            system: Some(SYSTEM),
+            messages: &history,
+            tools: &[],
+            config,
+        };
         let response = model.generate(request, &mut Unheard).await.unwrap();
         assert_eq!(response.finish_reason, FinishReason::Stop);
         let reply = response.message.text();

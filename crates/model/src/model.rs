@@ -50,6 +50,9 @@ pub struct Capabilities {
 /// One call of a model.
 #[derive(Clone, Copy, Debug)]
 pub struct ModelRequest<'a> {
+    /// Whose conversation it is. A model that caches prompts must not share them between owners,
+    /// since token counts and timing would show what is cached. It is never sent to a provider.
+    pub owner: &'a str,
     /// The agent's instructions.
     pub system: Option<&'a str>,
     /// The whole history. The model leaves out what its window cannot hold.

@@ -59,6 +59,7 @@ impl Model for RemoteModel {
     ) -> Result<ModelResponse, ApiError> {
         let system = history::system_prompt(request.system, request.messages);
         let request = ModelRequest {
+            owner: request.owner,
             system: system.as_deref(),
             messages: request.messages,
             tools: if self.capabilities.tools { request.tools } else { &[] },
@@ -128,7 +129,7 @@ impl RemoteModel {
         omitted: usize,
         with_reasoning: bool,
     ) -> (Bytes, bool) {
-        let ModelRequest { system, messages, tools, config } = request;
+        let ModelRequest { system, messages, tools, config, .. } = request;
         let reader = Reader {
             model: with_reasoning.then_some(&self.name),
             media: self.capabilities.images.then(|| self.dialect.media()),

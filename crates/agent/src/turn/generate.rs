@@ -30,6 +30,8 @@ impl TurnContext {
         let mut rounds = 0;
         loop {
             let ModelResponse { message, finish_reason, .. } = self.call_model(chosen).await?;
+            // A model may pass the limit and end before the stop is noticed.
+            self.spend(0)?;
             if message.content.tool_requests().is_empty() {
                 self.draft().push(message.into());
                 return ended(finish_reason);
@@ -57,6 +59,7 @@ impl TurnContext {
             self.show_for_merge(replies, &mut messages);
         }
         let request = ModelRequest {
+            owner: self.owner().id(),
             system: agent.system.as_deref(),
             messages: &messages,
             tools: if model.capabilities().tools { &agent.tool_definitions } else { &[] },

@@ -41,6 +41,7 @@ impl Reply {
 fn ask(engine: &mut Engine, prompt: impl IntoIterator<Item = u32>, seed: u32) -> Reply {
     let (sender, events) = unbounded_channel();
     engine.waiting.push_back(Job {
+        root: Root::of("ann"),
         prompt: Prompt { tokens: prompt.into_iter().collect(), omitted_messages: 0 },
         max_output_tokens: 10,
         sampler: Sampler::new(&ModelConfig { seed: Some(seed), ..ModelConfig::default() }),
@@ -54,6 +55,22 @@ fn finish(engine: &mut Engine) {
     while !(engine.waiting.is_empty() && engine.running.is_empty()) {
         engine.step();
     }
+}
+
+#[test]
+fn an_owner_finds_nothing_of_another_in_the_cache() {
+    let mut engine = engine();
+    let ask_as = |engine: &mut Engine, owner| {
+        let reply = ask(engine, 3..13, 1);
+        engine.waiting.back_mut().unwrap().root = Root::of(owner);
+        reply
+    };
+    let mut at_once = ["ann", "bob"].map(|owner| ask_as(&mut engine, owner));
+    finish(&mut engine);
+    let mut later = ["eve", "bob"].map(|owner| ask_as(&mut engine, owner));
+    finish(&mut engine);
+    assert_eq!(at_once.each_mut().map(Reply::cached_tokens), [0, 0]);
+    assert_eq!(later.each_mut().map(Reply::cached_tokens), [0, 10]);
 }
 
 #[test]

@@ -23,7 +23,13 @@ impl Sink for Streamed {
 async fn greet(model: &LocalModel, config: Value) -> Result<ModelResponse, ApiError> {
     let (messages, config) =
         ([Message::user("Hi").into()], serde_json::from_value(config).unwrap());
-    let request = ModelRequest { system: None, messages: &messages, tools: &[], config: &config };
+    let request = ModelRequest {
+        owner: "local",
+        system: None,
+        messages: &messages,
+        tools: &[],
+        config: &config,
+    };
     let mut streamed = Streamed(String::new());
     let response = model.generate(request, &mut streamed).await?;
     assert_eq!(streamed.0, response.message.text());

@@ -52,7 +52,7 @@ impl<'a> Fit<'a> {
     }
 
     fn cut(&self, window: u32) -> Result<usize, ApiError> {
-        let ModelRequest { system, messages, tools, config } = self.request;
+        let ModelRequest { system, messages, tools, config, .. } = self.request;
         let tool_bytes = tools
             .iter()
             .map(|it| it.name.len() + it.description.len() + it.input_schema.to_string().len());

@@ -155,7 +155,8 @@ impl Caller {
         let stored = |json: &Value| serde_json::from_value::<Message>(json.clone()).unwrap().into();
         let messages: Vec<SharedMessage> = history.iter().map(stored).collect();
         let (system, tools, config) = (self.system, &self.tools, &self.config);
-        self.model.generate(ModelRequest { system, messages: &messages, tools, config }, sink).await
+        let request = ModelRequest { owner: "ann", system, messages: &messages, tools, config };
+        self.model.generate(request, sink).await
     }
 
     /// The reply, which must equal what was streamed.
