@@ -3,9 +3,16 @@
 mod branching;
 mod deleting;
 mod lanes_and_replay;
+mod limits;
 mod live_turns;
 mod model_check;
 mod navigating;
+mod nodes;
+mod owners;
+mod probes;
+mod postgres;
+mod sharing;
+mod sqlite_upkeep;
 mod storage;
 mod support;
 mod tools;

@@ -9,18 +9,19 @@ use forkline_protocol::{ApiError, Call, Status};
 use forkline_store::{Owner, Scope, Store};
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
+use parking_lot::Mutex;
 use remote_agent::{Chat, RemoteAgent, Reply, Transport};
 
 use crate::models::Models;
 use crate::turn::Running;
-use crate::{AgentBuilder, Answer, Tool, TurnContext, TurnResult};
+use crate::{AgentBuilder, Answer, Gate, Stats, Tool, TurnContext, TurnResult};
 
 pub(crate) type Handler =
     Box<dyn Fn(TurnContext) -> BoxFuture<'static, Result<TurnResult, ApiError>> + Send + Sync>;
 
 /// A prompt with tools, or a custom function, that takes turns. Clones are the same agent.
 #[derive(Clone)]
-pub struct Agent(pub(crate) Arc<Definition>);
+pub struct Agent(pub(crate) Arc<Definition>, pub(crate) Option<Arc<dyn Gate>>);
 
 pub(crate) struct Definition {
     pub(crate) name: Arc<str>,
@@ -32,10 +33,12 @@ pub(crate) struct Definition {
     pub(crate) handler: Option<Handler>,
     pub(crate) store: Option<Store>,
     pub(crate) max_tool_rounds: u32,
+    pub(crate) max_reply_bytes: usize,
     pub(crate) max_chain_length: Option<NonZeroU32>,
     pub(crate) allows_any_role: bool,
     pub(crate) allows_repeated_side_effects: bool,
     pub(crate) running: Arc<Running>,
+    pub(crate) stats: Mutex<Stats>,
 }
 
 impl Agent {

@@ -15,6 +15,8 @@ use crate::{Agent, Tool, TurnContext, TurnResult};
 /// Genkit's default.
 const DEFAULT_TOOL_ROUNDS: u32 = 5;
 
+const DEFAULT_REPLY_BYTES: usize = 32 << 20;
+
 /// Why an agent's definition was refused.
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
@@ -47,10 +49,12 @@ impl AgentBuilder {
             handler: None,
             store: None,
             max_tool_rounds: DEFAULT_TOOL_ROUNDS,
+            max_reply_bytes: DEFAULT_REPLY_BYTES,
             max_chain_length: None,
             allows_any_role: false,
             allows_repeated_side_effects: false,
             running: Arc::default(),
+            stats: Default::default(),
         })
     }
 
@@ -102,6 +106,13 @@ impl AgentBuilder {
         self
     }
 
+    /// How much a turn may write before it fails: its streamed text, added messages, tool results,
+    /// artifacts and changes of state together. 32 MiB by default.
+    pub fn max_reply_bytes(mut self, bytes: usize) -> Self {
+        self.0.max_reply_bytes = bytes;
+        self
+    }
+
     /// Hides the ids of snapshots more than `length` back along a chain. Histories stay whole, and
     /// a fork point is never hidden.
     pub fn max_chain_length(mut self, length: NonZeroU32) -> Self {
@@ -146,7 +157,7 @@ impl AgentBuilder {
             return Err(BuildError::NoModel(agent.name.to_string()));
         }
         check_config(&agent.models.defaults).map_err(BuildError::BadConfig)?;
-        Ok(Agent(Arc::new(agent)))
+        Ok(Agent(Arc::new(agent), None))
     }
 }
 

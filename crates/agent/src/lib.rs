@@ -6,13 +6,17 @@
 
 mod agent;
 mod builder;
+mod gate;
 mod models;
 mod serve;
+mod stats;
 mod tool;
 mod turn;
 
 pub use agent::Agent;
 pub use builder::{AgentBuilder, BuildError};
+pub use gate::{Gate, Seat};
 pub use serve::Answer;
+pub use stats::{Histogram, Stats};
 pub use tool::{Tool, ToolContext, ToolError, ToolOutput};
 pub use turn::{TurnContext, TurnResult};

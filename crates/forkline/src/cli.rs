@@ -3,8 +3,10 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use forkline::Origin;
+use clap::{Args, Parser, Subcommand};
+
+use crate::access::AccessOptions;
+use crate::logs::LogOptions;
 
 /// Version control for conversations with a model.
 #[derive(Parser)]
@@ -12,22 +14,40 @@ use forkline::Origin;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
+
+    #[command(flatten)]
+    pub logs: LogOptions,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Serve the agents and the app
-    Serve(ServeOptions),
+    Serve(Box<ServeOptions>),
+    /// Verify a store, also one that is in use
+    Check {
+        /// The store [default: the one that `serve` uses]
+        #[arg(long, value_name = "FILE.db|postgres://…")]
+        store: Option<String>,
+    },
+    /// Copy a SQLite store, also one that is in use
+    Backup {
+        /// The store [default: the one that `serve` uses]
+        #[arg(long, value_name = "FILE.db")]
+        store: Option<String>,
+        /// The new file
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
 }
 
 #[derive(Args)]
 pub struct ServeOptions {
-    /// The loopback address to listen on; port 0 takes any that is free
+    /// The address to listen on; port 0 takes any that is free
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787")]
     pub listen: String,
 
     /// Where chats are kept [default: forkline/forkline.db in your data folder]
-    #[arg(long, value_name = "memory|FILE.db")]
+    #[arg(long, value_name = "memory|FILE.db|postgres://…")]
     pub store: Option<String>,
 
     /// A model that clients may choose; the first is the default [default: local]
@@ -38,21 +58,18 @@ pub struct ServeOptions {
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
 
-    /// Who may call
-    #[arg(long, value_enum, default_value_t = Auth::Local)]
-    pub auth: Auth,
-
-    /// Let pages from this origin call the agents, such as a development server
-    #[arg(long = "allow-origin", value_name = "URL")]
-    pub allowed_origins: Vec<Origin>,
-
     /// Hide the ids of snapshots more than N back along a chain; histories stay whole
     #[arg(long, value_name = "N")]
     pub max_chain_length: Option<NonZeroU32>,
-}
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Auth {
-    /// One owner, on this machine only
-    Local,
+    /// How long running turns get to end after SIGTERM or Ctrl-C
+    #[arg(long, value_name = "SECONDS", default_value_t = 3)]
+    pub drain: u16,
+
+    /// Serve Prometheus metrics at /metrics on this address, with no sign-in
+    #[arg(long, value_name = "ADDR")]
+    pub metrics_listen: Option<String>,
+
+    #[command(flatten)]
+    pub access: AccessOptions,
 }

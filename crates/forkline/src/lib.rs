@@ -28,8 +28,8 @@ pub use forkline_agent::{
 };
 pub use forkline_model as model;
 pub use forkline_protocol::{self as protocol, ApiError};
-pub use forkline_server::{Api, Origin};
-pub use forkline_store::{Owner, Store, StoreError, StoreOptions};
+pub use forkline_server::{Api, Auth, AuthError, Jwt, Limits, Origin, probes};
+pub use forkline_store::{CheckReport, Owner, Store, StoreError, StoreOptions};
 pub use mcp::{Mcp, McpError, McpServer};
 pub use remote_agent::{
     self as client, AgentError, Artifact, Chat, FinishReason, Interrupt, Message, ModelChoice,

@@ -1,17 +1,18 @@
 //! The `forkline` command.
 
+mod access;
 mod agents;
 mod app;
 mod app_agent;
 mod cli;
 mod config;
+mod logs;
 mod serve;
+mod store;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::prelude::*;
 
 use crate::cli::{Cli, Command};
 
@@ -21,14 +22,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let Cli { command } = Cli::parse();
-    // rmcp logs URLs and responses, which may hold secrets. Its failures reach us as errors anyway.
-    let levels =
-        Targets::new().with_default(LevelFilter::WARN).with_target("rmcp", LevelFilter::OFF);
-    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
-    tracing_subscriber::registry().with(levels).with(log).init();
+    let Cli { command, logs } = Cli::parse();
+    logs.start();
     let result = match command {
-        Command::Serve(options) => serve::serve(options).await,
+        Command::Serve(options) => serve::serve(*options).await,
+        Command::Check { store } => store::check(store.as_deref()).await,
+        Command::Backup { store, out } => store::backup(store.as_deref(), &out),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,4 +1,4 @@
-//! Keeps other machines' names and other sites' pages away from a local server.
+//! Keeps other sites' pages away, and other machines' names away from a local server.
 
 use std::net::IpAddr;
 use std::str::FromStr;
@@ -34,15 +34,19 @@ impl FromStr for Origin {
     }
 }
 
-/// Refuses a request that names another host, as after DNS rebinding, or that comes from a page
-/// that is not allowed. Returns the origin of an allowed page on another one.
-pub(crate) fn check(request: &Parts, allowed: &[Origin]) -> Result<Option<HeaderValue>, ApiError> {
+/// Refuses a request that comes from a page that is not allowed, or that names another host to a
+/// local server, as after DNS rebinding. Returns the origin of an allowed page on another one.
+pub(crate) fn check(
+    request: &Parts,
+    allowed: &[Origin],
+    is_local: bool,
+) -> Result<Option<HeaderValue>, ApiError> {
     let text =
         |name: header::HeaderName| request.headers.get(name).map(|it| it.to_str().unwrap_or("?"));
     let refuse = |message: String| Err(ApiError::new(Status::PermissionDenied, message));
     // No browser leaves the host out; a request made in process may.
     let host = text(HOST).or(request.uri.authority().map(Authority::as_str));
-    if let Some(host) = host.filter(|host| !is_loopback(host)) {
+    if let Some(host) = host.filter(|host| is_local && !is_loopback(host)) {
         return refuse(format!(
             "this server answers only to localhost, and not to the host '{host}'"
         ));
@@ -60,7 +64,7 @@ pub(crate) fn check(request: &Parts, allowed: &[Origin]) -> Result<Option<Header
     }
 }
 
-fn is_loopback(host: &str) -> bool {
+pub(crate) fn is_loopback(host: &str) -> bool {
     let Some(authority) = host.parse::<Authority>().ok().filter(|_| !host.contains('@')) else {
         return false;
     };

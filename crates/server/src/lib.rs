@@ -10,8 +10,18 @@
 
 mod access;
 mod api;
+mod auth;
+mod body;
+mod connection;
+mod limits;
+mod metrics;
+mod probes;
+mod quota;
 mod request;
 mod response;
 
 pub use access::{Origin, OriginError};
 pub use api::Api;
+pub use auth::{Auth, AuthError, Jwt};
+pub use limits::Limits;
+pub use probes::probes;

@@ -1,20 +1,11 @@
-//! Reads a call out of an HTTP request.
+//! Reads a call, and who sent it, out of an HTTP request.
 
-use std::time::Duration;
+use std::net::{IpAddr, SocketAddr};
 
-use axum::body::{Body, Bytes};
-use axum::http::StatusCode;
-use axum::http::header::{ACCEPT, CONTENT_LENGTH};
+use axum::extract::ConnectInfo;
+use axum::http::header::ACCEPT;
 use axum::http::request::Parts;
-use forkline_protocol::{
-    ApiError, Call, EARLY_PARAMETER, Endpoint, NAME_PARAMETER, REPEAT_PARAMETER,
-};
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-
-use crate::response::Refusal;
-
-/// How long the rest of a refused body is read.
-const LINGER: Duration = Duration::from_secs(10);
+use forkline_protocol::{Call, EARLY_PARAMETER, Endpoint, NAME_PARAMETER, REPEAT_PARAMETER};
 
 pub(crate) fn call(endpoint: Endpoint, head: &Parts) -> Call {
     let mut call = Call::from(endpoint);
@@ -32,26 +23,13 @@ pub(crate) fn call(endpoint: Endpoint, head: &Parts) -> Call {
     call
 }
 
-pub(crate) async fn body(head: &Parts, mut body: Body, max_bytes: usize) -> Result<Bytes, Refusal> {
-    let too_large = |rest: Body| {
-        discard(rest);
-        let message = format!("the request body is larger than the limit of {max_bytes} bytes");
-        Refusal(StatusCode::PAYLOAD_TOO_LARGE, ApiError::invalid(message))
-    };
-    let declared =
-        head.headers.get(CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|bytes| bytes > max_bytes) {
-        return Err(too_large(body));
-    }
-    match Limited::new(&mut body, max_bytes).collect().await {
-        Ok(collected) => Ok(collected.to_bytes()),
-        Err(cause) if cause.is::<LengthLimitError>() => Err(too_large(body)),
-        Err(_) => Err(ApiError::invalid("the request body was cut short").into()),
-    }
-}
-
-/// Closing a connection on a client that is still sending shows it a broken pipe, not the refusal.
-fn discard(mut body: Body) {
-    let read_all = async move { while let Some(Ok(_)) = body.frame().await {} };
-    tokio::spawn(tokio::time::timeout(LINGER, read_all));
+/// The client's address. Only the last `proxies` entries of `X-Forwarded-For` are not its own word.
+pub(crate) fn address(head: &Parts, proxies: usize) -> Option<IpAddr> {
+    let headers = head.headers.get_all("x-forwarded-for").into_iter();
+    let mut entries = headers.flat_map(|header| header.as_bytes().split(|byte| *byte == b','));
+    let forwarded = proxies.checked_sub(1).and_then(|skipped| {
+        let entry = str::from_utf8(entries.nth_back(skipped)?).ok()?.trim();
+        entry.parse().or_else(|_| entry.parse().map(|it: SocketAddr| it.ip())).ok()
+    });
+    forwarded.or_else(|| head.extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip()))
 }

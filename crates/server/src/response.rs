@@ -6,7 +6,7 @@ use axum::body::Body;
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
     ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS, ALLOW,
-    CACHE_CONTROL, CONTENT_TYPE, VARY,
+    CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, SET_COOKIE, VARY, WWW_AUTHENTICATE,
 };
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
@@ -14,6 +14,8 @@ use axum::response::{IntoResponse, Response};
 use forkline_agent::Answer;
 use forkline_protocol::{ApiError, SERVER_HEADER};
 use futures_util::StreamExt;
+
+use crate::quota::RETRY_KEY;
 
 /// A request that never reached the agent.
 pub(crate) struct Refusal(pub(crate) StatusCode, pub(crate) ApiError);
@@ -34,14 +36,17 @@ fn header(value: &'static str) -> HeaderValue {
 
 pub(crate) fn refusal(Refusal(code, error): Refusal) -> Response {
     let allow = (code == StatusCode::METHOD_NOT_ALLOWED).then(|| [(ALLOW, header("POST"))]);
-    (code, allow, answer(error.into())).into_response()
+    let challenge =
+        (code == StatusCode::UNAUTHORIZED).then(|| [(WWW_AUTHENTICATE, header("Bearer"))]);
+    (code, allow, challenge, answer(error.into())).into_response()
 }
 
 pub(crate) fn answer(answer: Answer) -> Response {
     match answer {
         Answer::Json(code, json) => {
             let headers = [(CONTENT_TYPE, header("application/json"))];
-            (status_code(code), headers, Body::from(json)).into_response()
+            let wait = (code == 429).then(|| retry_after(&json)).flatten();
+            (status_code(code), headers, wait, Body::from(json)).into_response()
         }
         Answer::Frames(frames) => {
             let headers = [
@@ -53,6 +58,20 @@ pub(crate) fn answer(answer: Answer) -> Response {
             (headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response()
         }
     }
+}
+
+fn retry_after(error: &[u8]) -> Option<[(HeaderName, HeaderValue); 1]> {
+    let details = serde_json::from_slice::<ApiError>(error).ok()?.details?;
+    Some([(RETRY_AFTER, details[RETRY_KEY].as_u64()?.into())])
+}
+
+/// A cache that kept this response would give everyone the same cookie.
+pub(crate) fn with_cookie(mut response: Response, cookie: Option<HeaderValue>) -> Response {
+    if let Some(cookie) = cookie {
+        response.headers_mut().append(SET_COOKIE, cookie);
+        response.headers_mut().append(CACHE_CONTROL, header("private"));
+    }
+    response
 }
 
 pub(crate) fn preflight(head: &Parts) -> Response {
@@ -76,6 +95,9 @@ pub(crate) fn labelled(
         headers.insert(HeaderName::from_static(SERVER_HEADER), header("1"));
         // Always, in case it is a layer in front that allows other origins.
         headers.insert(ACCESS_CONTROL_EXPOSE_HEADERS, header(SERVER_HEADER));
+    }
+    if headers.contains_key(RETRY_AFTER) {
+        headers.append(ACCESS_CONTROL_EXPOSE_HEADERS, header("retry-after"));
     }
     if let Some(origin) = origin {
         headers.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);

@@ -1,5 +1,6 @@
 //! An agent on scripted models, and short ways to say what a test sees.
 
+mod database;
 mod model;
 mod network;
 
@@ -9,6 +10,7 @@ use forkline::protocol::{SessionSnapshot, SharedMessage};
 use forkline::{Agent, AgentBuilder, Api, Chat, RemoteAgent, SnapshotId, Store, Turn};
 use futures_util::StreamExt;
 
+pub use self::database::{Database, new_store};
 pub use self::model::ScriptedModel;
 pub use self::network::Network;
 
@@ -29,7 +31,7 @@ impl Rig {
     }
 
     pub fn with(define: impl FnOnce(AgentBuilder) -> AgentBuilder) -> Self {
-        Self::without_store(|agent| define(agent.store(Store::memory().unwrap())))
+        Self::without_store(|agent| define(agent.store(new_store(Default::default()))))
     }
 
     pub fn on(store: Store) -> Self {
@@ -52,10 +54,14 @@ impl Rig {
 
     /// Serves the agent on loopback, and returns its URL.
     pub async fn serve(&self) -> String {
+        self.serve_with(Api::default()).await
+    }
+
+    pub async fn serve_with(&self, api: Api) -> String {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}/agent", listener.local_addr().unwrap());
-        let app = axum::Router::new().nest("/agent", Api::default().router(self.agent.clone()));
-        tokio::spawn(axum::serve(listener, app).into_future());
+        let app = axum::Router::new().nest("/agent", api.router(self.agent.clone()));
+        tokio::spawn(api.serve(listener, app, std::future::pending::<()>()));
         url
     }
 

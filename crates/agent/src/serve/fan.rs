@@ -12,13 +12,14 @@ use forkline_store::{Begun, Content, Input, NewFan, NewTurn, Scope, Store, Store
 use super::frames::{self, Reader, StopOnDrop};
 use super::input::{check_id, check_reply};
 use crate::turn::{Job, Live, Task, spawn_stored};
-use crate::{Agent, Answer};
+use crate::{Agent, Answer, Seat};
 
 /// A fan that has passed its checks.
 pub(super) struct Plan {
     store: Store,
     fan: NewFan,
     jobs: Vec<Job>,
+    seats: Vec<Seat>,
 }
 
 /// What the entries of a fan have in common.
@@ -103,8 +104,9 @@ impl Agent {
             let (scope, input) = (scope.clone(), common.input.clone());
             jobs.push(Job { scope, input, chosen, task, could_repeat });
         }
+        let seats = self.reserve_unless_taken(scope, ids.iter()).await?;
         let fan = NewFan { input: common.input, session_id: common.session_id, turns };
-        Ok(Plan { store: self.store()?.clone(), fan, jobs })
+        Ok(Plan { store: self.store()?.clone(), fan, jobs, seats })
     }
 
     async fn task(
@@ -196,6 +198,7 @@ impl Agent {
             let store = &plan.store;
             let ids: Vec<_> = plan.fan.turns.iter().map(|turn| turn.id.clone()).collect();
             let Begun::Started(runs) = store.begin(&scope, plan.fan).await? else {
+                drop(plan.seats);
                 return Ok((agent.find_all(&scope, &ids).await, None));
             };
             let spawn = |(mut job, run): (Job, forkline_store::Run)| {
@@ -203,6 +206,7 @@ impl Agent {
                 spawn_stored(&agent, store, job, run)
             };
             let lives: Vec<_> = plan.jobs.into_iter().zip(runs).map(spawn).collect();
+            agent.seat(&lives, plan.seats);
             let guard = stop_on_drop.then(|| StopOnDrop(lives[0].clone()));
             Ok((lives, guard))
         });

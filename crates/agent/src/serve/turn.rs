@@ -45,6 +45,8 @@ impl Agent {
                 only(Frame { result: Some(output), ..Frame::default() })
             }
             (Ok(Started::Over(output)), false) => Ok(Answer::result(output)),
+            // Proxies and clients back off only for a real 429.
+            (Err(error), _) if error.status == Status::ResourceExhausted => Err(error),
             // Genkit's client keeps the status only of an error that comes in a frame.
             (Err(error), true) => only(Frame { error: Some(error), ..Frame::default() }),
             (Err(error), false) => Err(error),
@@ -131,7 +133,9 @@ impl Agent {
             task: Task::Answer,
             could_repeat: call.repeat,
         };
+        let seats = self.reserve(1)?;
         let live = spawn_stateless(self, job, session_id, self.checked_state(state)?);
+        self.seat(std::slice::from_ref(&live), seats);
         Ok(Started::Running(live.clone(), Some(StopOnDrop(live))))
     }
 

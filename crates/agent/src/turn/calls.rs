@@ -22,7 +22,7 @@ pub(super) const PENDING_CONTENT: &str = "pendingContent";
 /// What to do about one part of a model message.
 pub(super) enum PlannedCall {
     NotACall,
-    Answered(Part),
+    Answered(Box<Part>),
     /// `may_pause` is false for a tool that has had its pause already.
     Run {
         resumed: Option<Value>,
@@ -58,7 +58,7 @@ impl TurnContext {
         for (position, (part, plan)) in message.content.iter().zip(plans).enumerate() {
             results.push(None);
             match (plan, &part.tool_request) {
-                (PlannedCall::Answered(result), _) => results[position] = Some(result),
+                (PlannedCall::Answered(result), _) => results[position] = Some(*result),
                 (PlannedCall::Run { resumed, may_pause }, Some(request)) => {
                     let call = self.prepare(request, resumed, may_pause)?;
                     runs.push(self.run_call(position, request, call));
@@ -128,6 +128,7 @@ impl TurnContext {
         };
         let value = storable(&output.value, "a tool's result")?;
         let result = ToolResponse { content: output.content, ..request.response(value) };
+        self.spend_on(&result)?;
         let mut draft = self.draft();
         draft.is_dirty = true;
         if let Some(calls) = &mut draft.calls {

@@ -1,11 +1,13 @@
 //! What tools and custom agents can do with their turn.
 
+use std::collections::HashSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use forkline_model::Sink;
 use forkline_protocol::{
     AgentStreamChunk, ApiError, Artifact, FinishReason, Message, ModelChunk, Part, Resume, Role,
-    SessionId, SharedMessage, SnapshotId, Status,
+    SessionId, SharedMessage, SnapshotId, Status, diff,
 };
 use forkline_store::Owner;
 use parking_lot::{Mutex, MutexGuard};
@@ -43,6 +45,7 @@ pub(super) struct Inner {
     pub(super) draft: Mutex<Draft>,
     /// Makes an update of the state atomic, though several tools run at once.
     pub(super) state_update: Mutex<()>,
+    pub(super) spent_bytes: AtomicUsize,
 }
 
 impl TurnContext {
@@ -84,12 +87,20 @@ impl TurnContext {
 
     /// Adds a message to the history. It takes the place of text streamed since the last one.
     pub fn add_message(&self, message: Message) {
-        self.draft().push(message.into());
+        let message = SharedMessage::from(message);
+        if self.spend(message.json().len()).is_ok() {
+            self.draft().push(message);
+        }
     }
 
     /// Replaces the history from this snapshot on, as a summary does. Its ancestors keep theirs.
     pub fn set_messages(&self, messages: Vec<SharedMessage>) {
-        self.draft().rewrite(messages);
+        let before = self.messages();
+        let mut known: HashSet<_> = before.iter().map(SharedMessage::json).collect();
+        let added = messages.iter().map(SharedMessage::json).filter(|json| !known.remove(json));
+        if self.spend(added.map(str::len).sum()).is_ok() {
+            self.draft().rewrite(messages);
+        }
     }
 
     /// Streams more of a reply. It joins the history, unless [`Self::add_message`] replaces it.
@@ -120,6 +131,7 @@ impl TurnContext {
         let result = update(&mut state);
         let custom = storable(&state, "the custom state")?;
         let mut draft = self.draft();
+        self.spend_on(&diff(&draft.side.custom, &custom))?;
         let patch = draft.set_custom(custom);
         if !patch.is_empty() {
             self.0.live.push(&AgentStreamChunk { custom_patch: Some(patch), ..Default::default() });
@@ -134,7 +146,7 @@ impl TurnContext {
 
     /// Adds an artifact, or replaces the one of the same name, and streams it.
     pub fn add_artifact(&self, artifact: Artifact) -> Result<(), ApiError> {
-        storable(&artifact, "the artifact")?;
+        self.spend_on(&storable(&artifact, "the artifact")?)?;
         let mut draft = self.draft();
         draft.put_artifact(&artifact);
         self.0.live.push(&AgentStreamChunk { artifact: Some(artifact), ..Default::default() });
@@ -146,7 +158,7 @@ impl TurnContext {
     }
 
     fn stream(&self, text: &str, is_reasoning: bool) {
-        if text.is_empty() {
+        if text.is_empty() || self.spend(text.len()).is_err() {
             return;
         }
         let mut draft = self.draft();
@@ -176,6 +188,9 @@ impl Sink for TurnSink<'_> {
     }
 
     fn parts(&mut self, parts: Vec<Part>) {
+        if self.0.spend_on(&parts).is_err() {
+            return;
+        }
         let mut draft = self.0.draft();
         draft.note_output();
         parts.iter().for_each(|part| draft.partial.append(part.clone()));
@@ -189,16 +204,8 @@ pub(super) fn storable(value: &impl Serialize, what: &str) -> Result<Value, ApiE
         ApiError::new(Status::Internal, format!("{what} cannot be stored: {cause}"))
     };
     let json = serde_json::to_value(value).map_err(|cause| refuse(&cause))?;
-    if is_deeper(&json, MAX_DEPTH) {
+    if forkline_protocol::is_deeper(&json, MAX_DEPTH) {
         return Err(refuse(&format_args!("it is nested more than {MAX_DEPTH} levels deep")));
     }
     Ok(json)
-}
-
-fn is_deeper(value: &Value, levels: usize) -> bool {
-    match value {
-        Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper(item, levels - 1)),
-        Value::Object(fields) => levels == 0 || fields.values().any(|it| is_deeper(it, levels - 1)),
-        _ => false,
-    }
 }

@@ -10,6 +10,8 @@ use forkline_protocol::{AgentOutput, AgentStreamChunk, ApiError, SnapshotDelta, 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::SetOnce;
 
+use crate::Seat;
+
 pub(crate) enum Event {
     /// A piece of [`Log::text`], as more of the turn's message number `index`.
     Text { index: u32, is_reasoning: bool, range: Range<usize> },
@@ -29,6 +31,7 @@ pub(crate) struct Ending {
 pub(crate) enum Stop {
     Requested,
     Shutdown,
+    TooLarge,
 }
 
 #[derive(Default)]
@@ -38,6 +41,7 @@ pub(crate) struct Log {
     /// An error means that the turn has no snapshot, or that it could not be saved.
     pub(crate) end: Option<Result<Ending, ApiError>>,
     waiting: Vec<Waker>,
+    seat: Option<Seat>,
 }
 
 impl Log {
@@ -79,7 +83,13 @@ impl Live {
     }
 
     pub(crate) fn end(&self, ending: Result<Ending, ApiError>) {
-        self.append(|log| log.end = Some(ending));
+        // The seat is free before any reader sees the end, so the next turn can take it.
+        self.append(|log| (log.end, log.seat) = (Some(ending), None));
+    }
+
+    /// Keeps `seat` until the turn ends.
+    pub(crate) fn hold(&self, seat: Seat) {
+        self.append(|log| log.seat = Some(seat));
     }
 
     fn append(&self, append: impl FnOnce(&mut Log)) {

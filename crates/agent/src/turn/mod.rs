@@ -1,5 +1,6 @@
 //! Running one turn, from its pending snapshot to its result.
 
+mod budget;
 mod calls;
 mod context;
 mod draft;

@@ -53,18 +53,28 @@ pub(crate) fn spawn_stored(agent: &Agent, store: &Store, job: Job, run: Run) -> 
         agent.0.running.register(&job.scope, &live, Some((store.clone(), run.key())));
     let (agent, store, shown) = (agent.clone(), store.clone(), live.clone());
     tokio::spawn(async move {
+        let told_to_stop = store.told_to_stop(&run);
         let provenance = run.content.output.provenance.clone();
         let (output, artifacts) = match store.conversation_before(&run.content).await {
             Ok(before) => {
                 let session_id = run.content.session_id.clone();
                 let turn = TurnContext::new(&agent, job, session_id, &live, before, provenance);
-                let (output, side) = turn.run(&registration).await;
+                let obey = async {
+                    told_to_stop.await;
+                    live.stop(Stop::Requested);
+                    std::future::pending().await
+                };
+                let (output, side) = tokio::select! {
+                    ended = turn.run(&registration) => ended,
+                    never = obey => never,
+                };
                 (output, side.artifacts.clone())
             }
             Err(error) => {
                 (failed(Output { provenance, ..Output::default() }, error.into()), Vec::new())
             }
         };
+        agent.record(&output);
         // Commit first: a client that sees the result may fork from it at once, on another node.
         live.end(save(&agent, &store, &run, output).await.map(|it| ending_of(&it, artifacts)));
     });
@@ -84,6 +94,7 @@ pub(crate) fn spawn_stateless(
         TurnContext::new(agent, job, session_id, &live, before.clone(), Provenance::default());
     tokio::spawn(async move {
         let (output, side_after) = turn.run(&registration).await;
+        turn.0.agent.record(&output);
         let Conversation { mut messages, mut side } = before;
         if output.error.is_none() {
             output.extend_history(&turn.0.job.input, &mut messages);
@@ -110,7 +121,9 @@ async fn save(
     let mut pauses = SAVE_RETRY_PAUSES.into_iter();
     loop {
         match (store.finish(run, output.clone(), agent.0.max_chain_length).await, pauses.next()) {
-            (Err(StoreError::Unavailable(_)), Some(pause)) => tokio::time::sleep(pause).await,
+            (Err(StoreError::Unavailable(_) | StoreError::Full(_)), Some(pause)) => {
+                tokio::time::sleep(pause).await;
+            }
             (saved, _) => {
                 return saved?.ok_or_else(|| {
                     let id = &run.content.id;
@@ -161,7 +174,8 @@ impl TurnContext {
     ) -> Self {
         let draft = Mutex::new(Draft::new(before, &job.input, provenance));
         let (agent, live, state_update) = (agent.clone(), live.clone(), Mutex::new(()));
-        Self(Arc::new(Inner { agent, job, session_id, live, draft, state_update }))
+        let spent_bytes = 0.into();
+        Self(Arc::new(Inner { agent, job, session_id, live, draft, state_update, spent_bytes }))
     }
 
     /// Runs the turn until it ends or is stopped. Returns what it added, and the state after it.
@@ -174,12 +188,15 @@ impl TurnContext {
                 Stop::Requested => {
                     Ok(TurnResult { finish_reason: Some(FinishReason::Aborted), ..Default::default() })
                 }
+                Stop::TooLarge => Err(self.too_large()),
                 Stop::Shutdown => {
                     Err(ApiError::new(Status::Unavailable, "the server shut down during this turn"))
                 }
             },
             result = AssertUnwindSafe(self.do_task()).catch_unwind() => result.unwrap_or_else(panicked),
         };
+        let result =
+            result.and_then(|it| self.spend_on(&(&it.message, &it.artifacts)).map(|()| it));
         let mut draft = self.draft();
         draft.provenance.duration_ms = Some(draft.elapsed_ms());
         let output = draft.output();

@@ -77,7 +77,7 @@ impl Running {
         let key = (scope.clone(), id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string().into()));
         let mut state = self.state.lock();
         if run.is_some() && !std::mem::replace(&mut state.has_heartbeat, true) {
-            tokio::spawn(Heartbeat { running: self.clone() }.beat());
+            tokio::spawn(self.clone().heartbeat());
         }
         state.turns.insert(key.clone(), Entry { live: live.clone(), run, turn: None });
         if state.is_stopping {
@@ -89,6 +89,10 @@ impl Running {
     pub(crate) fn find(&self, scope: &Scope, id: &SnapshotId) -> Option<Arc<Live>> {
         let key = (scope.clone(), id.clone());
         self.state.lock().turns.get(&key).map(|entry| entry.live.clone())
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.state.lock().turns.len()
     }
 
     pub(crate) fn check_open(&self) -> Result<(), ApiError> {
@@ -123,46 +127,50 @@ impl Running {
     }
 }
 
-/// One task for all of an agent's turns, so that their progress shares a commit. It ends when the
-/// agent is idle.
-struct Heartbeat {
-    running: Arc<Running>,
+/// A running turn that has a snapshot.
+struct StoredTurn {
+    store: Store,
+    run: RunKey,
+    live: Arc<Live>,
+    turn: Option<TurnContext>,
 }
 
-impl Heartbeat {
-    async fn beat(self) {
+impl Running {
+    /// One task for all of an agent's turns, so that their progress shares a commit. It ends when
+    /// the agent is idle.
+    async fn heartbeat(self: Arc<Self>) {
         loop {
             tokio::time::sleep(HEARTBEAT).await;
-            let runs = self.runs();
+            let turns = self.stored_turns();
             // Taken from a turn, so that an idle store closes as soon as its agent is dropped.
-            let Some(store) = runs.first().map(|((store, _), ..)| store) else { return };
-            let progress = runs.iter().map(|((_, run), _, turn)| {
+            let Some(StoredTurn { store, .. }) = turns.first() else { return };
+            let progress = turns.iter().map(|StoredTurn { run, turn, .. }| {
                 let mut draft = turn.as_ref().map(TurnContext::draft);
                 let changed = draft.as_mut().filter(|draft| draft.is_dirty);
                 (*run, changed.map(|draft| draft.take_progress()))
             });
             match store.renew(progress.collect()).await {
                 Ok(stopping) => {
-                    let stopping = runs.iter().filter(|((_, run), ..)| stopping.contains(run));
-                    stopping.for_each(|(_, live, _)| live.stop(Stop::Requested));
+                    let stopping = turns.iter().filter(|it| stopping.contains(&it.run));
+                    stopping.for_each(|it| it.live.stop(Stop::Requested));
                 }
                 Err(error) => {
                     tracing::warn!(%error, "could not save the progress of running turns");
-                    runs.iter()
-                        .flat_map(|(.., turn)| turn)
-                        .for_each(|it| it.draft().is_dirty = true);
+                    turns.iter().flat_map(|it| &it.turn).for_each(|it| it.draft().is_dirty = true);
                 }
             }
         }
     }
 
     /// With none, the heartbeat counts as over, and the next turn starts another.
-    fn runs(&self) -> Vec<((Store, RunKey), Arc<Live>, Option<TurnContext>)> {
-        let mut state = self.running.state.lock();
-        let stored =
-            |entry: &Entry| Some((entry.run.clone()?, entry.live.clone(), entry.turn.clone()));
-        let runs: Vec<_> = state.turns.values().filter_map(stored).collect();
-        state.has_heartbeat = !runs.is_empty();
-        runs
+    fn stored_turns(&self) -> Vec<StoredTurn> {
+        let mut state = self.state.lock();
+        let stored = |entry: &Entry| {
+            let (store, run) = entry.run.clone()?;
+            Some(StoredTurn { store, run, live: entry.live.clone(), turn: entry.turn.clone() })
+        };
+        let turns: Vec<_> = state.turns.values().filter_map(stored).collect();
+        state.has_heartbeat = !turns.is_empty();
+        turns
     }
 }
