@@ -11,7 +11,8 @@ import { eventually, folderWith, question, refusal } from './support.js';
 
 const VISITOR = ['--auth', 'visitor'];
 const cookieOf = (response) => response.headers.getSetCookie()[0].split(';')[0];
-const statusOf = async (server, headers) => (await server.post('/info', { data: {} }, headers)).status;
+const statusOf = async (server, headers) =>
+  (await server.post('/info', { data: {} }, headers)).status;
 
 test('a visitor keeps their chats by a cookie that only the server can make', async (t) => {
   const server = await serveWith(t, VISITOR);
@@ -45,7 +46,7 @@ test('a late answer to a first read does not cost a visitor their first chat', a
   assert.deepEqual(await server.titles({ cookie: cookies.toReversed().join('; ') }), ['Mine']);
 });
 
-test('behind TLS the cookie is secure, and under any host name no other site can use it', async (t) => {
+test('behind TLS the cookie is secure, and no other site can use it', async (t) => {
   const server = await serveWith(t, VISITOR);
   const tls = { 'x-forwarded-proto': 'https' };
   const first = await server.post('', question('Mine'), tls);
@@ -70,7 +71,8 @@ test('a cookie outlives a restart, by a private file or by the variable', async 
     const before = await serveWith(t, VISITOR, { store, env });
     const cookie = cookieOf(await before.post('', question('Mine')));
     await before.stop();
-    assert.deepEqual(await (await serveWith(t, VISITOR, { store, env })).titles({ cookie }), ['Mine']);
+    const after = await serveWith(t, VISITOR, { store, env });
+    assert.deepEqual(await after.titles({ cookie }), ['Mine']);
     const file = statSync(`${store}.secret`, { throwIfNoEntry: false });
     assert.equal(file && file.mode & 0o777, env.FORKLINE_COOKIE_SECRET ? undefined : 0o600);
     const rekeyed = { store, env: { FORKLINE_COOKIE_SECRET: `another ${SECRET}` } };
@@ -96,7 +98,8 @@ test('a token that falls short is refused with the reason', async (t) => {
   const server = await serveJwt(t, ['--jwt-issuer', 'us', '--jwt-audience', 'chat']);
   const ours = (claims, ...rest) => token({ iss: 'us', aud: ['chat', 'mail'], ...claims }, ...rest);
   assert.equal(await statusOf(server, bearer(ours())), 200);
-  const unsigned = `${Buffer.from('{"alg":"none"}').toString('base64url')}.${ours().split('.')[1]}.`;
+  const noAlgorithm = Buffer.from('{"alg":"none"}').toString('base64url');
+  const unsigned = `${noAlgorithm}.${ours().split('.')[1]}.`;
   for (const [jwt, reason] of [
     [undefined, /sign in/],
     ['nonsense', /not a signed/],

@@ -45,7 +45,9 @@ test('metrics count turns, tokens and requests, on their own address only', asyn
   const lines = (await (await fetch(url)).text()).split('\n');
   for (const line of [
     'running_turns{agent="assistant"} 1',
-    ...['completed', 'failed', 'aborted'].map((it) => `turns_total{agent="assistant",outcome="${it}"} 1`),
+    'turns_total{agent="assistant",outcome="completed"} 1',
+    'turns_total{agent="assistant",outcome="failed"} 1',
+    'turns_total{agent="assistant",outcome="aborted"} 1',
     'tokens_total{agent="assistant",kind="input"} 7',
     'tokens_total{agent="assistant",kind="output"} 2',
     'turn_duration_seconds_bucket{agent="assistant",le="300"} 3',
@@ -59,9 +61,11 @@ test('metrics count turns, tokens and requests, on their own address only', asyn
 });
 
 test('the log is JSON, and at its most talkative holds no text, key or token', async (t) => {
-  const handler = (call) => (call.prompt.includes('fail') ? call.fail(400, call.prompt) : ['PRIVATE']);
+  const handler = (call) =>
+    call.prompt.includes('fail') ? call.fail(400, call.prompt) : ['PRIVATE'];
   const env = { FORKLINE_JWT_SECRET: SECRET, OPENAI_API_KEY: 'PRIVATE-key' };
-  const server = await serveJwt(t, ['--log-format', 'json', '--log-level', 'trace'], { handler, env });
+  const flags = ['--log-format', 'json', '--log-level', 'trace'];
+  const server = await serveJwt(t, flags, { handler, env });
   const jwt = token({ sub: 'PRIVATE' });
   await server.post('?newSnapshotId=PRIVATE', question('PRIVATE'), bearer(jwt));
   await server.post('', question('PRIVATE fail'), bearer(jwt));
