@@ -96,22 +96,27 @@ pub trait Run {
     /// Fails unless the command succeeds.
     fn run(&mut self) -> Result<()>;
 
-    /// Gives the command's exit code, and leaves the last word to it.
+    /// Lets the command take xtask's place: it gets the signals, the last word and the exit code.
     fn hand_over(&mut self) -> Result<ExitCode>;
 }
 
 impl Run for Command {
     fn run(&mut self) -> Result<()> {
-        ensure!(self.hand_over()? == ExitCode::SUCCESS, "`{}` failed", describe(self));
+        let line = describe(self);
+        say(&line);
+        let status = self.status().with_context(|| format!("`{line}` could not be started"))?;
+        ensure!(status.success(), "`{line}` failed");
         Ok(())
     }
 
     fn hand_over(&mut self) -> Result<ExitCode> {
         let line = describe(self);
         say(&line);
-        let status = self.status().with_context(|| format!("`{line}` could not be started"))?;
-        let code = status.code().and_then(|code| u8::try_from(code).ok());
-        Ok(code.map_or(ExitCode::FAILURE, ExitCode::from))
+        #[cfg(unix)]
+        let result = Err(std::os::unix::process::CommandExt::exec(self));
+        #[cfg(not(unix))]
+        let result = self.status().map(|status| ExitCode::from(u8::from(!status.success())));
+        result.with_context(|| format!("`{line}` could not be started"))
     }
 }
 

@@ -1,5 +1,5 @@
-//! Sets up missing tools: from conda-forge if micromamba or conda is there, else with rustup and
-//! `cargo install`. All but rustup's part goes into forkline's cache folder.
+//! Sets up missing tools: from conda-forge if micromamba or conda is there, else with rustup,
+//! `cargo install` and npm. All but rustup's part goes into forkline's cache folder.
 
 mod browser;
 mod conda;
@@ -15,12 +15,14 @@ pub use self::tool::{Tool, WASM_TARGET};
 use crate::shell::{Run, Shell, say};
 
 const CARGO_TOOLS: &str = "cargo-tools";
+const NPM_TOOLS: &str = "npm-tools";
 
 /// The folders of the programs that have been set up in `cache`.
 pub fn program_folders(cache: &Path) -> impl Iterator<Item = PathBuf> {
     let environments = [conda::RUST, conda::FIREFOX].into_iter();
     let conda_folders = environments.flat_map(|environment| environment.program_folders(cache));
-    conda_folders.chain([cache.join(CARGO_TOOLS).join("bin")])
+    let npm_folder = cache.join(NPM_TOOLS).join("node_modules").join(".bin");
+    conda_folders.chain([cache.join(CARGO_TOOLS).join("bin"), npm_folder])
 }
 
 /// Sets up every tool, and Firefox even if another browser is installed.
@@ -40,7 +42,7 @@ pub fn tools(shell: &Shell, needed: &[Tool]) -> Result<()> {
         say(format!("{tool} is missing"));
         match conda::installer(shell).filter(|_| tool.is_on_conda_forge()) {
             Some(installer) => conda::RUST.create(shell, &installer)?,
-            None => tool.install(shell, &shell.cache.join(CARGO_TOOLS))?,
+            None => tool.install(shell)?,
         }
         let cache = shell.cache.display();
         ensure!(tool.is_ready(shell), "{tool} still does not work; delete {cache} and try again");

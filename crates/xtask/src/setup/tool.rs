@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::{CARGO_TOOLS, NPM_TOOLS};
 use crate::shell::{Run, Shell};
 
 /// The target of the client and the app.
@@ -46,7 +47,7 @@ impl Tool {
             Self::Clippy => version("cargo clippy").is_some(),
             Self::Rustfmt => version("cargo fmt").is_some(),
             Self::WasmBindgen => version("wasm-bindgen") == Some(version_in(WASM_BINDGEN)),
-            Self::WasmOpt => version("wasm-opt") >= Some(vec![116]),
+            Self::WasmOpt => version("wasm-opt") >= Some(vec![121]),
             Self::WasmPack => version("wasm-pack") >= Some(vec![0, 14]),
             Self::Trunk => version("trunk") >= Some(vec![0, 21, 14]),
         }
@@ -56,25 +57,29 @@ impl Tool {
         self != Self::WasmBindgen
     }
 
-    /// Installs it with rustup, or with cargo into `folder`.
-    pub(super) fn install(self, shell: &Shell, folder: &Path) -> Result<()> {
+    /// Installs it with rustup, or else into the cache.
+    pub(super) fn install(self, shell: &Shell) -> Result<()> {
         let rustup = |args: &str| {
             let result = shell.line(&format!("rustup {args}")).and_then(|mut it| it.run());
             result.with_context(|| format!("{self} needs rustup, micromamba or conda"))
         };
-        let cargo = |args: &str| {
-            let mut command =
-                shell.line(&format!("cargo install --locked --force {args} --root"))?;
-            command.arg(folder).env("CARGO_PROFILE_DEV_DEBUG", "0").run()
+        // A debug build is ready much sooner, and these tools compute little.
+        let cargo = |package: &str| {
+            let mut command = shell.line("cargo install --locked --force --debug --root")?;
+            command.arg(shell.cache.join(CARGO_TOOLS)).arg(package);
+            command.env("CARGO_PROFILE_DEV_DEBUG", "0").run()
         };
-        // A debug build is ready much sooner, and only wasm-opt computes enough to mind.
         match self {
             Self::WasmTarget => rustup(&format!("target add {WASM_TARGET}")),
             Self::Clippy | Self::Rustfmt => rustup(&format!("component add {self}")),
-            Self::WasmBindgen => cargo(&format!("--debug wasm-bindgen-cli@{WASM_BINDGEN}")),
-            Self::WasmOpt => cargo("wasm-opt@0.116.1"),
-            Self::WasmPack => cargo("--debug wasm-pack@0.14.0"),
-            Self::Trunk => cargo("--debug trunk@0.21.14"),
+            Self::WasmBindgen => cargo(&format!("wasm-bindgen-cli@{WASM_BINDGEN}")),
+            // The wasm-opt crate stops at version 116, which cannot read wasm-bindgen's output.
+            Self::WasmOpt => {
+                let mut npm = shell.line("npm install --no-audit --no-fund binaryen@121.0.0")?;
+                npm.arg("--prefix").arg(shell.cache.join(NPM_TOOLS)).run()
+            }
+            Self::WasmPack => cargo("wasm-pack@0.14.0"),
+            Self::Trunk => cargo("trunk@0.21.14"),
         }
     }
 }
