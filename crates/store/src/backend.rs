@@ -1,7 +1,11 @@
 //! What a database must do for a [`Store`](crate::Store): run transactions, and move rows.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
 use forkline_protocol::{Origin, SessionId, SnapshotId, SnapshotStatus};
 
+use crate::signals::{Signal, Watchers};
 use crate::{Scope, StoreError};
 
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
@@ -17,10 +21,24 @@ pub(crate) trait Backend: Send + Sync + 'static {
     fn read(&self, job: Box<dyn Job>);
 
     /// Runs `job` later, as if no other write ran meanwhile, and ends it once that is durable.
+    /// That holds for the scope that `job` looks up first, or for the runs that it locks first.
     fn write(&self, job: Box<dyn Job>);
 
     /// Like `write`, but also leaves no trace on disk of what `job` deleted.
     fn erase(&self, job: Box<dyn Job>);
+
+    /// Like `write`, for a job that only renews runs, by rising key, and must not wait long.
+    fn renew(&self, job: Box<dyn Job>) {
+        self.write(job);
+    }
+
+    /// Passes signals to the watchers of every node, as far as it can.
+    fn announce(&self, _signals: &mut dyn Iterator<Item = Signal>) {}
+
+    /// `None` if it passes no signals.
+    fn watchers(&self) -> Option<&Arc<Watchers>> {
+        None
+    }
 }
 
 pub(crate) trait Job: Send {
@@ -29,6 +47,11 @@ pub(crate) trait Job: Send {
 
     /// Takes the fate of the transaction. If that never began, `run` has not been called.
     fn end(self: Box<Self>, committed: Result<()>);
+
+    /// Like `run`, but a panic only means that nothing is to be kept.
+    fn run_on(&mut self, rows: &mut dyn Rows) -> bool {
+        catch_unwind(AssertUnwindSafe(|| self.run(rows))).unwrap_or(false)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +120,14 @@ pub(crate) struct OutputRow {
     pub body: Vec<u8>,
 }
 
+pub(crate) struct ShareRow {
+    /// Hexadecimal digits.
+    pub token: String,
+    pub scope: Key,
+    pub snapshot: Key,
+    pub created_at: Time,
+}
+
 /// Why an id that names no snapshot is not free.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Reservation {
@@ -145,7 +176,7 @@ pub(crate) trait Rows {
     /// If the snapshot is pending: gives it its output and status, and removes its run.
     fn settle_snapshot(&mut self, key: Key, output: &OutputRow, now: Time) -> Result<bool>;
     fn set_hidden(&mut self, key: Key, hidden: bool) -> Result<()>;
-    /// Also removes its output, its run and the picks that it is in.
+    /// Also removes its output, its run, its shares and the picks that it is in.
     fn delete_snapshot(&mut self, key: Key) -> Result<()>;
 
     fn insert_pick(&mut self, chosen: Key, order: u32, passed_over: &[Key]) -> Result<()>;
@@ -158,6 +189,12 @@ pub(crate) trait Rows {
         lease_until: Time,
         saved: Option<&[u8]>,
     ) -> Result<Option<bool>>;
+    /// Keeps every other write away from these snapshots' runs and scopes. Call it once, and first.
+    fn lock_runs(&mut self, keys: &[Key]) -> Result<()>;
+    /// The clock of leases: the database server's, so that nodes agree, or else `own_clock`.
+    fn now(&mut self, own_clock: fn() -> Time) -> Result<Time>;
+    /// When the database server started, if there is one, and otherwise long ago.
+    fn up_since(&mut self) -> Result<Time>;
     fn flag_stop(&mut self, key: Key) -> Result<()>;
     fn lease(&mut self, key: Key) -> Result<Option<Time>>;
     fn lapsed_runs(&mut self, now: Time) -> Result<Vec<Key>>;
@@ -166,4 +203,17 @@ pub(crate) trait Rows {
     /// Replaces any earlier reservation of the id.
     fn reserve(&mut self, scope: Key, id: &SnapshotId, reservation: Reservation) -> Result<()>;
     fn forget_stops(&mut self, now: Time) -> Result<()>;
+
+    /// The share `token`, if it is in a scope of `agent`.
+    fn share(&mut self, agent: &str, token: &str) -> Result<Option<ShareRow>>;
+    /// Newest first.
+    fn shares(&mut self, scope: Key) -> Result<Vec<ShareRow>>;
+    fn count_shares(&mut self, scope: Key) -> Result<i64>;
+    fn insert_share(&mut self, share: &ShareRow) -> Result<()>;
+    fn delete_share(&mut self, token: &str) -> Result<()>;
+
+    /// Runs a query of the check's, which is plain SQL that selects one column of keys.
+    fn keys(&mut self, query: &str) -> Result<Vec<Key>>;
+    /// What the database's own check of its files finds, if it has one.
+    fn integrity_problems(&mut self) -> Result<Vec<String>>;
 }

@@ -4,6 +4,7 @@ use forkline_protocol::{Base, Origin, Provenance, SessionId, SnapshotId, Snapsho
 
 use crate::backend::{InputRow, Key, Reservation, Result, Rows, SessionRow, SnapshotRow, Time};
 use crate::content::rfc3339;
+use crate::runs::Lease;
 use crate::store::nearest;
 use crate::{Content, Input, Output, Run, Scope, Store, StoreError, codec};
 
@@ -40,14 +41,14 @@ pub enum Begun {
     Repeated,
 }
 
-struct Plan {
+pub(crate) struct Plan {
     scope: Scope,
     session_id: Option<SessionId>,
     input: InputRow,
     turns: Vec<PlannedTurn>,
     node: std::sync::Arc<str>,
     now: Time,
-    lease_until: Time,
+    lease: Lease,
 }
 
 struct PlannedTurn {
@@ -59,8 +60,8 @@ struct PlannedTurn {
     saved: Vec<u8>,
 }
 
-struct Written {
-    row: SnapshotRow,
+pub(crate) struct Written {
+    pub(crate) row: SnapshotRow,
     session_id: SessionId,
     parent_id: Option<SnapshotId>,
     has_variant: bool,
@@ -71,39 +72,19 @@ impl Store {
     /// Writes all of the fan's snapshots as pending and moves the head to the first, or writes
     /// nothing.
     pub async fn begin(&self, scope: &Scope, fan: NewFan) -> Result<Begun> {
-        let (input, input_bytes) = fan.input.to_row();
-        let (mut turns, mut outputs) = (Vec::new(), Vec::new());
-        for NewTurn { id, base, request, provenance } in fan.turns {
-            let hash =
-                blake3::Hasher::new().update(&input.hash).update(request.as_bytes()).finalize();
-            let request_hash = i64::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at]));
-            let (origin, model) = (provenance.origin.clone(), provenance.model.clone());
-            let output = Output { provenance, ..Output::default() };
-            let saved = codec::encode(&output).0;
-            turns.push(PlannedTurn { id, base, request_hash, origin, model, saved });
-            outputs.push(output);
-        }
-        let plan = Plan {
-            scope: scope.clone(),
-            session_id: fan.session_id,
-            input,
-            turns,
-            node: self.0.node.clone(),
-            now: self.now(),
-            lease_until: self.lease_until(),
-        };
+        let (plan, input_bytes) = self.plan(scope, &fan);
         self.settle_lapsed().await;
         let Some(written) = self.write(move |rows: &mut dyn Rows| plan.write(rows)).await? else {
             return Ok(Begun::Repeated);
         };
-        let runs = written.into_iter().zip(outputs).map(|(written, output)| {
+        let runs = written.into_iter().zip(fan.turns).map(|(written, turn)| {
             let content = Content {
                 id: written.row.id,
                 session_id: written.session_id,
                 parent_id: written.parent_id,
                 created_at: rfc3339(written.row.created_at),
                 input: fan.input.clone(),
-                output,
+                output: Output { provenance: turn.provenance, ..Output::default() },
                 key: written.row.key,
                 parent: written.row.parent,
                 depth: written.row.depth,
@@ -113,10 +94,34 @@ impl Store {
         });
         Ok(Begun::Started(runs.collect()))
     }
+
+    /// All that can be worked out before the transaction, and the length of the input's JSON.
+    pub(crate) fn plan(&self, scope: &Scope, fan: &NewFan) -> (Plan, usize) {
+        let (input, input_bytes) = fan.input.to_row();
+        let mut turns = Vec::new();
+        for NewTurn { id, base, request, provenance } in fan.turns.iter().cloned() {
+            let hash =
+                blake3::Hasher::new().update(&input.hash).update(request.as_bytes()).finalize();
+            let request_hash = i64::from_le_bytes(std::array::from_fn(|at| hash.as_bytes()[at]));
+            let (origin, model) = (provenance.origin.clone(), provenance.model.clone());
+            let saved = codec::encode(&Output { provenance, ..Output::default() }).0;
+            turns.push(PlannedTurn { id, base, request_hash, origin, model, saved });
+        }
+        let plan = Plan {
+            scope: scope.clone(),
+            session_id: fan.session_id.clone(),
+            input,
+            turns,
+            node: self.0.node.clone(),
+            now: self.now(),
+            lease: self.lease(),
+        };
+        (plan, input_bytes)
+    }
 }
 
 impl Plan {
-    fn write(self, rows: &mut dyn Rows) -> Result<Option<Vec<Written>>> {
+    pub(crate) fn write(self, rows: &mut dyn Rows) -> Result<Option<Vec<Written>>> {
         let scope = self.scope.key_or_insert(rows)?;
         if self.is_repeat(rows, scope)? {
             return Ok(None);
@@ -127,6 +132,7 @@ impl Plan {
         let known_input = rows.input_by_hash(session.key, &self.input.hash)?;
         let input = known_input.map_or_else(|| rows.insert_input(session.key, &self.input), Ok)?;
         let fan = (self.turns.len() > 1).then_some(session.counter + 1);
+        let lease_until = self.lease.until(rows)?;
         let mut written = Vec::new();
         for (turn, anchor) in self.turns.iter().zip(anchors) {
             let stopped = match rows.reservation(scope, &turn.id)? {
@@ -156,7 +162,7 @@ impl Plan {
                 updated_at: self.now,
             };
             row.key = rows.insert_snapshot(scope, &row, turn.model.as_deref())?;
-            rows.insert_run(row.key, &self.node, self.lease_until, &turn.saved)?;
+            rows.insert_run(row.key, &self.node, lease_until, &turn.saved)?;
             let (session_id, parent_id) = (session.id.clone(), parent.map(|parent| parent.id));
             written.push(Written { row, session_id, parent_id, has_variant, stopped });
         }

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use forkline_protocol::{Deleted, SessionId, SnapshotId};
+use forkline_protocol::{Deleted, SessionId, SnapshotId, SnapshotStatus};
 
-use crate::backend::{Key, NodeRow, Reservation, Result, Rows, SessionRow};
+use crate::backend::{Key, NodeRow, Reservation, Result, Rows, SessionRow, SnapshotRow};
+use crate::signals::Signal;
 use crate::store::{Work, nearest};
 use crate::tree::{in_order, subtree};
 use crate::{Scope, Store};
@@ -45,9 +46,11 @@ impl Store {
         .await
     }
 
-    async fn delete(&self, work: impl Work<(Deleted, Vec<Key>)>) -> Result<Deleted> {
-        let (deleted, keys) = self.erase(work).await?;
-        keys.into_iter().for_each(|key| self.0.caches.forget(key));
+    async fn delete(&self, work: impl Work<(Deleted, Vec<SnapshotRow>)>) -> Result<Deleted> {
+        let (deleted, gone) = self.erase(work).await?;
+        gone.iter().for_each(|row| self.0.caches.forget(row.key));
+        let running = gone.iter().filter(|row| row.status == SnapshotStatus::Pending);
+        self.announce(running.flat_map(|row| [Signal::Stop(row.key), Signal::Change(row.key)]));
         Ok(deleted)
     }
 }
@@ -58,7 +61,7 @@ fn remove(
     mut session: SessionRow,
     gone: Vec<NodeRow>,
     kept: &[NodeRow],
-) -> Result<(Deleted, Vec<Key>)> {
+) -> Result<(Deleted, Vec<SnapshotRow>)> {
     let scope = scope.key_or_insert(rows)?;
     let mut spared_inputs: HashSet<Key> = kept.iter().map(|node| node.row.input).collect();
     for NodeRow { row, .. } in &gone {
@@ -80,6 +83,6 @@ fn remove(
     }
     let head =
         kept.iter().find(|node| node.row.key == session.head).map(|node| node.row.id.clone());
-    let (snapshot_ids, keys) = gone.into_iter().map(|node| (node.row.id, node.row.key)).unzip();
-    Ok((Deleted { snapshot_ids, head }, keys))
+    let (snapshot_ids, gone) = gone.into_iter().map(|node| (node.row.id.clone(), node.row)).unzip();
+    Ok((Deleted { snapshot_ids, head }, gone))
 }

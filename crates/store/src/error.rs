@@ -13,6 +13,9 @@ pub enum StoreError {
     /// No such session exists for this owner and agent.
     #[error("session '{0}' not found")]
     SessionNotFound(SessionId),
+    /// The token is wrong, or its share was revoked.
+    #[error("this share does not exist, or was revoked")]
+    ShareNotFound,
     /// The snapshot has failed, or is still running.
     #[error("snapshot '{0}' is not resumable, since its status is '{1}'; {advice}", advice = advice(.1))]
     CannotContinue(SnapshotId, SnapshotStatus),
@@ -34,6 +37,9 @@ pub enum StoreError {
     /// The file is not a store that this version can open. It is left as it was.
     #[error("{0}")]
     Incompatible(String),
+    /// Nothing more can be written until someone makes room. Reads still work.
+    #[error("the server cannot save anything, since its disk is full or failing: {0}")]
+    Full(BoxError),
     /// The database failed, or could not be reached.
     #[error("the database failed: {0}")]
     Unavailable(BoxError),
@@ -49,7 +55,9 @@ fn advice(status: &SnapshotStatus) -> &'static str {
 impl From<StoreError> for ApiError {
     fn from(error: StoreError) -> Self {
         let status = match &error {
-            StoreError::NotFound(_) | StoreError::SessionNotFound(_) => Status::NotFound,
+            StoreError::NotFound(_)
+            | StoreError::SessionNotFound(_)
+            | StoreError::ShareNotFound => Status::NotFound,
             StoreError::CannotContinue(..)
             | StoreError::WrongSession(..)
             | StoreError::Invalid(_) => Status::InvalidArgument,
@@ -57,6 +65,11 @@ impl From<StoreError> for ApiError {
             StoreError::Damaged(_, cause) => {
                 tracing::error!(%error, cause);
                 Status::DataLoss
+            }
+            // Not `Unavailable`, which clients take for a lost connection and keep retrying.
+            StoreError::Full(_) => {
+                tracing::error!(%error);
+                Status::ResourceExhausted
             }
             StoreError::Incompatible(_) | StoreError::Unavailable(_) => {
                 tracing::error!(%error);

@@ -128,7 +128,7 @@ impl Store {
         })
     }
 
-    async fn content(&self, row: &SnapshotRow) -> Result<Arc<Content>> {
+    pub(crate) async fn content(&self, row: &SnapshotRow) -> Result<Arc<Content>> {
         Walk::from_row(self, row).next().await?.ok_or_else(|| StoreError::NotFound(row.id.clone()))
     }
 

@@ -5,20 +5,28 @@
 mod backend;
 mod begin;
 mod cache;
+mod check;
 mod codec;
 mod content;
 mod delete;
 mod error;
 mod history;
+mod postgres;
+mod queue;
 mod runs;
 mod sessions;
+mod shares;
+mod signals;
+mod sql;
 mod sqlite;
 mod store;
 mod tree;
 
 pub use begin::{Begun, NewFan, NewTurn};
+pub use check::CheckReport;
 pub use content::{Content, Input, Output};
 pub use error::StoreError;
 pub use history::{Conversation, Divergence, Snapshot};
 pub use runs::{Run, RunKey};
+pub use signals::Watch;
 pub use store::{Owner, Scope, Store, StoreOptions};

@@ -54,7 +54,8 @@ pub struct StoreOptions {
     pub cache_bytes: u64,
     /// How long a running turn may go unrenewed before it counts as lost. 5 seconds by default.
     pub lease: Duration,
-    /// Milliseconds since 1970. It dates snapshots and leases, and never orders snapshots.
+    /// Milliseconds since 1970. It dates snapshots, and never orders them. On SQLite it also times
+    /// leases; on PostgreSQL the database's clock does.
     pub clock: fn() -> i64,
 }
 
@@ -70,7 +71,7 @@ impl Default for StoreOptions {
 pub struct Store(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
-    backend: Box<dyn Backend>,
+    pub(crate) backend: Box<dyn Backend>,
     pub(crate) caches: Caches,
     pub(crate) options: StoreOptions,
     /// Names this process in the runs that it holds.
@@ -101,7 +102,7 @@ impl Store {
         Ok(Self::over(Sqlite::memory()?, options))
     }
 
-    fn over(backend: impl Backend, options: StoreOptions) -> Self {
+    pub(crate) fn over(backend: impl Backend, options: StoreOptions) -> Self {
         Self(Arc::new(Inner {
             backend: Box::new(backend),
             caches: Caches::new(options.cache_bytes),
@@ -128,7 +129,7 @@ impl Store {
         self.submit(Backend::erase, work).await
     }
 
-    async fn submit<T: Send + 'static>(
+    pub(crate) async fn submit<T: Send + 'static>(
         &self,
         to: fn(&dyn Backend, Box<dyn Job>),
         work: impl Work<T>,

@@ -9,7 +9,7 @@ use forkline_protocol::{
 };
 use forkline_store::{Content, Scope};
 use futures_util::future::join_all;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::frames::{self, Reader};
 use super::input::check_id;
@@ -21,7 +21,7 @@ use crate::{Agent, Answer};
 const ARRIVAL_WAIT: Duration = Duration::from_secs(2);
 const ARRIVAL_POLL: Duration = Duration::from_millis(25);
 
-/// How often the store is read for a turn that another process runs.
+/// How often the store is read for a turn that another process runs, if no change is announced.
 const REMOTE_POLL: Duration = Duration::from_millis(200);
 
 impl Agent {
@@ -119,6 +119,7 @@ impl Agent {
         live: &Arc<Live>,
     ) -> Result<(), ApiError> {
         let mut seen = Seen::default();
+        let mut watch = self.store()?.watch(&content);
         loop {
             let side = self.store()?.conversation(&content).await?.side;
             seen.restart();
@@ -128,7 +129,7 @@ impl Agent {
                 live.end(Ok(ending_of(&content, side.artifacts.clone())));
                 return Ok(());
             }
-            sleep(REMOTE_POLL).await;
+            let _nothing_announced = timeout(REMOTE_POLL, watch.changed()).await;
             let has_readers = Arc::strong_count(live) > 1;
             if !has_readers {
                 return Ok(());

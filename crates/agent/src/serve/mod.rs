@@ -99,6 +99,14 @@ impl Agent {
             Endpoint::RenameSession => {
                 Answer::result(store.rename_session(scope, data(body)?).await?)
             }
+            Endpoint::Share => {
+                let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
+                Answer::result(store.share(scope, &id).await?)
+            }
+            Endpoint::Shares => Answer::result(store.shares(scope).await?),
+            Endpoint::Unshare => Answer::result(store.unshare(scope, &token(body)?).await?),
+            Endpoint::GetShared => Answer::result(store.shared(&scope.agent, &token(body)?).await?),
+            Endpoint::CopyShared => Answer::result(store.copy_shared(scope, &token(body)?).await?),
             Endpoint::DeleteBranch => {
                 let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
                 self.stop_deleted(scope, store.delete_branch(scope, &id).await?)
@@ -110,7 +118,7 @@ impl Agent {
         })
     }
 
-    /// A turn that this misses, on another node, stops at its next heartbeat.
+    /// A turn that this misses, on another node, is told by the store.
     fn stop_deleted(&self, scope: &Scope, deleted: Deleted) -> Answer {
         let running = deleted.snapshot_ids.iter().filter_map(|id| self.0.running.find(scope, id));
         running.for_each(|live| live.stop(Stop::Requested));
@@ -122,8 +130,12 @@ fn required<T>(field: Option<T>, name: &str) -> Result<T, ApiError> {
     field.ok_or_else(|| ApiError::invalid(format!("the request needs a '{name}'")))
 }
 
+fn token(body: &[u8]) -> Result<String, ApiError> {
+    data(body).map(|forkline_protocol::ShareToken { token }| token)
+}
+
 fn data<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
-    Ok(parse::<RequestBody<T>>(body)?.map(|body| body.data)?)
+    parse::<RequestBody<T>>(body)?.map(|body| body.data)
 }
 
 /// The outer error is a body that is not JSON, and the inner one is JSON of the wrong shape.

@@ -1,21 +1,20 @@
 //! The SQLite backend: one thread that groups writes into synced commits, and a few that read.
 
+mod backup;
 mod open;
-mod queue;
 mod rows;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, ffi};
 
-use self::queue::Queue;
 use self::rows::SqliteRows;
 use crate::StoreError;
 use crate::backend::{Backend, Job, Result};
+use crate::queue::{Queue, spawn};
 
 /// More than one, so that a large tree does not hold up small reads.
 const READERS: usize = 2;
@@ -91,13 +90,18 @@ impl Drop for Sqlite {
 
 impl From<rusqlite::Error> for StoreError {
     fn from(cause: rusqlite::Error) -> Self {
-        Self::Unavailable(cause.into())
+        store_error(&cause)
     }
 }
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    let spawned = thread::Builder::new().name(name.into()).spawn(work);
-    spawned.map_err(|cause| StoreError::Unavailable(cause.into()))
+/// A quota or a limit on the size of files shows only as a write that failed.
+fn store_error(cause: &rusqlite::Error) -> StoreError {
+    match cause.sqlite_error().map(|error| error.extended_code.get()) {
+        Some(ffi::SQLITE_FULL | ffi::SQLITE_IOERR_WRITE | ffi::SQLITE_IOERR_SHMSIZE) => {
+            StoreError::Full(cause.to_string().into())
+        }
+        _ => StoreError::Unavailable(cause.to_string().into()),
+    }
 }
 
 fn serve_reads(connection: &Connection, reads: &Queue<Box<dyn Job>>) {
@@ -125,9 +129,7 @@ fn serve_writes(connection: &Connection, writes: &Queue<Write>) {
             has_log = connection.query_row(sql, [], |row| row.get(0)).unwrap_or(true);
         }
         for Write { job, .. } in group {
-            let failure =
-                |cause: &rusqlite::Error| StoreError::Unavailable(cause.to_string().into());
-            job.end(committed.as_ref().copied().map_err(failure));
+            job.end(committed.as_ref().copied().map_err(store_error));
         }
     }
 }
@@ -146,7 +148,7 @@ fn commit(connection: &Connection, group: &mut [Write]) -> rusqlite::Result<()> 
 }
 
 fn run(connection: &Connection, job: &mut dyn Job) -> bool {
-    catch_unwind(AssertUnwindSafe(|| job.run(&mut SqliteRows(connection)))).unwrap_or(false)
+    job.run_on(&mut SqliteRows(connection))
 }
 
 fn roll_back(connection: &Connection) {

@@ -17,28 +17,33 @@ const FORMAT_VERSION: i32 = 1;
 /// How long to wait for another process's write.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(super) fn writer(path: &Path) -> Result<Connection> {
-    let unusable = |cause: &dyn std::fmt::Display| {
-        StoreError::Incompatible(format!("cannot use {} as a store: {cause}", path.display()))
-    };
+/// A connection to the store at `path`. Nothing is written, so a file that is refused is untouched.
+pub(super) fn existing(path: &Path) -> Result<Connection> {
     if path.is_dir() {
-        return Err(unusable(&"it is a folder; name a file, such as chats.db"));
+        return Err(unusable(path, "it is a folder; name a file, such as chats.db"));
     }
-    create_private(path).map_err(|cause| unusable(&cause))?;
-    let mut connection = connect(path).map_err(|cause| unusable(&cause))?;
-    // Before anything is written, so that a file which is refused stays untouched.
+    let connection = connect(path).map_err(|cause| unusable(path, cause))?;
     match format_problem(&connection) {
-        Ok(None) => {}
-        Ok(Some(problem)) => return Err(unusable(&problem)),
+        Ok(None) => Ok(connection),
+        Ok(Some(problem)) => Err(unusable(path, problem)),
         Err(cause) if cause.sqlite_error_code() == Some(ErrorCode::NotADatabase) => {
-            return Err(unusable(&"it is not a SQLite database"));
+            Err(unusable(path, "it is not a SQLite database"))
         }
-        Err(cause) => return Err(unusable(&cause)),
+        Err(cause) => Err(unusable(path, StoreError::from(cause))),
     }
+}
+
+fn unusable(path: &Path, cause: impl std::fmt::Display) -> StoreError {
+    StoreError::Incompatible(format!("cannot use {} as a store: {cause}", path.display()))
+}
+
+pub(super) fn writer(path: &Path) -> Result<Connection> {
+    create_private(path).map_err(|cause| unusable(path, cause))?;
+    let mut connection = existing(path)?;
     let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                    PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;";
-    connection.execute_batch(pragmas).map_err(|cause| unusable(&cause))?;
-    create_schema(&mut connection).map_err(|cause| unusable(&cause))?;
+    connection.execute_batch(pragmas).map_err(|cause| unusable(path, cause))?;
+    create_schema(&mut connection).map_err(|cause| unusable(path, cause))?;
     Ok(connection)
 }
 

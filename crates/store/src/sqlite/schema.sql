@@ -87,3 +87,12 @@ CREATE TABLE reserved_ids (
     PRIMARY KEY (scope, id)
 ) WITHOUT ROWID;
 CREATE INDEX early_stops ON reserved_ids (stop_until) WHERE stop_until IS NOT NULL;
+
+CREATE TABLE shares (
+    token TEXT PRIMARY KEY,
+    scope INTEGER NOT NULL,
+    snapshot INTEGER NOT NULL,
+    created_at INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX shares_by_scope ON shares (scope, created_at);
+CREATE INDEX shares_by_snapshot ON shares (snapshot);

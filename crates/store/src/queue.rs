@@ -2,11 +2,15 @@
 //! cost more CPU than most jobs do.
 
 use std::collections::VecDeque;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-pub(super) struct Queue<T> {
+use crate::StoreError;
+use crate::backend::Result;
+
+pub(crate) struct Queue<T> {
     state: Mutex<State<T>>,
     changed: Condvar,
 }
@@ -24,18 +28,18 @@ impl<T> Default for Queue<T> {
 }
 
 impl<T> Queue<T> {
-    pub(super) fn push(&self, item: T) {
+    pub(crate) fn push(&self, item: T) {
         self.state.lock().items.push_back(item);
         self.changed.notify_one();
     }
 
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         self.state.lock().is_closed = true;
         self.changed.notify_all();
     }
 
     /// Up to `most` items; none after `timeout`, and `None` once it is closed and empty.
-    pub(super) fn take(&self, most: usize, timeout: Option<Duration>) -> Option<Vec<T>> {
+    pub(crate) fn take(&self, most: usize, timeout: Option<Duration>) -> Option<Vec<T>> {
         let mut state = self.state.lock();
         let is_idle = |state: &mut State<T>| state.items.is_empty() && !state.is_closed;
         match timeout {
@@ -45,4 +49,10 @@ impl<T> Queue<T> {
         let count = state.items.len().min(most);
         (count > 0 || !state.is_closed).then(|| state.items.drain(..count).collect())
     }
+}
+
+/// Starts a thread, such as one that serves a queue.
+pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let spawned = thread::Builder::new().name(name.into()).spawn(work);
+    spawned.map_err(|cause| StoreError::Unavailable(cause.into()))
 }
