@@ -60,7 +60,7 @@ async fn deleting_a_running_turn_or_its_session_cancels_it_and_nothing_comes_bac
 }
 
 #[tokio::test]
-async fn deleted_text_is_gone_from_the_files() {
+async fn deleted_text_is_gone_from_the_sqlite_files() {
     let folder = tempfile::tempdir().unwrap();
     let rig = Rig::on(Store::open(folder.path().join("chats.db")).unwrap());
     let on_disk = |needle: &[u8]| {
@@ -81,7 +81,7 @@ async fn deleted_text_is_gone_from_the_files() {
 }
 
 #[tokio::test]
-async fn no_copy_is_left_of_text_that_earlier_deletions_had_moved() {
+async fn no_copy_is_left_in_sqlite_of_text_that_earlier_deletions_had_moved() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("chats.db");
     let rig = Rig::on(Store::open(&path).unwrap());

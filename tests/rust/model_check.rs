@@ -1,6 +1,6 @@
 //! Random sequences of every operation, against a naive model that copies whole histories.
 
-use forkline::{Chat, ModelChoice, Replay, SnapshotId, Store, StoreOptions, Turn};
+use forkline::{Chat, ModelChoice, Replay, SnapshotId, StoreOptions, Turn};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
@@ -70,7 +70,7 @@ impl Node {
 }
 
 struct World {
-    folder: tempfile::TempDir,
+    database: Database,
     rig: Rig,
     chat: Chat,
     nodes: Vec<Node>,
@@ -82,18 +82,18 @@ struct World {
 
 const SESSION: &str = "session";
 
-fn open(folder: &tempfile::TempDir) -> Rig {
+fn open(database: &Database) -> Rig {
     // Small, so that histories come partly from the cache and partly from the file.
     let options = StoreOptions { cache_bytes: 16_000, ..StoreOptions::default() };
-    Rig::on(Store::open_with(folder.path().join("chats.db"), options).unwrap())
+    Rig::on(database.open_with(options))
 }
 
 impl World {
     fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let rig = open(&folder);
+        let database = Database::new();
+        let rig = open(&database);
         let chat = rig.chat_from(forkline::SessionId::from(SESSION));
-        Self { folder, rig, chat, nodes: Vec::new(), head: None, at: None, clock: 0 }
+        Self { database, rig, chat, nodes: Vec::new(), head: None, at: None, clock: 0 }
     }
 
     fn node(&self, id: &SnapshotId) -> &Node {
@@ -256,7 +256,7 @@ impl World {
             Operation::Replay(to, from, onto) => self.replay(to, from, onto.as_ref()).await?,
             Operation::Delete(index) => self.delete(index).await?,
             Operation::Reopen => {
-                self.rig = open(&self.folder);
+                self.rig = open(&self.database);
                 self.reload().await;
             }
         }

@@ -18,15 +18,15 @@ fn sql(folder: &Path, statement: &str) {
 
 #[tokio::test]
 async fn forks_and_the_picked_head_are_the_same_after_a_restart() {
-    let folder = tempfile::tempdir().unwrap();
-    let rig = open(folder.path());
+    let database = Database::new();
+    let rig = Rig::on(database.open());
     let chat = rig.chat();
     say(&chat, "A").await;
     let turns = chat.variants("B", ["test/a", "test/b", "test/c"]);
     let [_, picked, other] = finished(turns.clone()).await;
     chat.pick(&picked).await.unwrap();
 
-    let rig = open(folder.path());
+    let rig = Rig::on(database.open());
     assert_eq!(rig.head(&chat).await, picked);
     for turn in turns {
         let live = turn.response().await.unwrap().messages();
@@ -40,11 +40,10 @@ async fn forks_and_the_picked_head_are_the_same_after_a_restart() {
 async fn order_does_not_depend_on_the_clock() {
     static NOW: AtomicI64 = AtomicI64::new(0);
     let options = StoreOptions { clock: || NOW.load(Ordering::Relaxed), ..StoreOptions::default() };
-    let folder = tempfile::tempdir().unwrap();
-    let file = Store::open_with(folder.path().join("chats.db"), options.clone());
-    for store in [file, Store::memory_with(options)] {
+    let database = Database::new();
+    for store in [database.open_with(options.clone()), new_store(options)] {
         NOW.store(1_800_000_000_000, Ordering::Relaxed);
-        let rig = Rig::on(store.unwrap());
+        let rig = Rig::on(store);
         let chat = rig.chat();
         let root = say(&chat, "A").await;
         let mut children = Vec::new();
@@ -59,7 +58,7 @@ async fn order_does_not_depend_on_the_clock() {
 }
 
 #[tokio::test]
-async fn disk_use_grows_with_the_text_and_not_with_its_square() {
+async fn a_sqlite_file_grows_with_the_text_and_not_with_its_square() {
     let mut sizes = Vec::new();
     for turns in [25, 50, 100] {
         let folder = tempfile::tempdir().unwrap();
@@ -84,11 +83,11 @@ async fn disk_use_grows_with_the_text_and_not_with_its_square() {
 
 #[test]
 fn a_turn_whose_process_died_fails_with_the_text_that_was_saved() {
-    let folder = tempfile::tempdir().unwrap();
+    let database = Database::new();
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let options = StoreOptions { lease: Duration::from_millis(1500), ..StoreOptions::default() };
-    let doomed = Rig::on(Store::open_with(folder.path().join("chats.db"), options).unwrap());
-    let survivor = open(folder.path());
+    let doomed = Rig::on(database.open_with(options));
+    let survivor = Rig::on(database.open());
 
     // Dropping the runtime ends its tasks where they stand, as a kill would.
     let (id, _call) = runtime().block_on(async {
@@ -108,8 +107,8 @@ fn a_turn_whose_process_died_fails_with_the_text_that_was_saved() {
 
 #[tokio::test]
 async fn a_turn_can_be_followed_and_stopped_from_another_process() {
-    let folder = tempfile::tempdir().unwrap();
-    let (running, other) = (open(folder.path()), open(folder.path()));
+    let database = Database::new();
+    let (running, other) = (Rig::on(database.open()), Rig::on(database.open()));
     let turn = running.chat().send_stream("hold");
     let call = running.a.held().await;
     call.write("abc");
@@ -124,17 +123,15 @@ async fn a_turn_can_be_followed_and_stopped_from_another_process() {
 
 #[tokio::test]
 async fn a_damaged_record_fails_only_the_reads_that_need_it() {
-    let folder = tempfile::tempdir().unwrap();
-    let rig = open(folder.path());
+    let database = Database::new();
+    let rig = Rig::on(database.open());
     let chat = rig.chat();
     let ids = [say(&chat, "1").await, say(&chat, "2").await, say(&chat, "3").await];
     let other = say(&rig.chat(), "other").await;
-    sql(
-        folder.path(),
-        "UPDATE outputs SET body = substr(body, 1, length(body) - 3) WHERE snapshot = 2",
-    );
+    let damage = "UPDATE outputs SET body = substr(body, 1, length(body) - 3) WHERE snapshot = 2";
+    database.execute(damage).await;
 
-    let rig = open(folder.path());
+    let rig = Rig::on(database.open());
     let error = rig.get_snapshot(ids[2].clone()).await.unwrap_err();
     assert!(error.status == Status::DataLoss && error.message.contains(&*ids[1]), "{error}");
     assert_eq!(rig.stored_texts(&ids[0]).await, ["1", "a: 1"]);
@@ -143,7 +140,7 @@ async fn a_damaged_record_fails_only_the_reads_that_need_it() {
 }
 
 #[test]
-fn a_store_from_a_newer_version_is_refused_untouched() {
+fn a_sqlite_file_from_a_newer_version_is_refused_untouched() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("chats.db");
     drop(Store::open(&path).unwrap());
@@ -156,7 +153,7 @@ fn a_store_from_a_newer_version_is_refused_untouched() {
 #[tokio::test]
 async fn any_text_is_kept_exactly_and_a_cold_cache_reads_a_deep_branch() {
     let options = StoreOptions { cache_bytes: 4096, ..StoreOptions::default() };
-    let rig = Rig::on(Store::memory_with(options).unwrap());
+    let rig = Rig::on(new_store(options));
     let chat = rig.chat();
     for turn in 0..40 {
         say(&chat, &format!("{turn}\0'\"\\\r\n\u{2028}😀; DROP TABLE outputs")).await;

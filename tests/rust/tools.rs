@@ -44,7 +44,7 @@ impl Bank {
 }
 
 fn with_tools(define: impl FnOnce(AgentBuilder) -> AgentBuilder) -> (Rig, Arc<Bank>) {
-    stateless_with_tools(|agent| define(agent.store(forkline::Store::memory().unwrap())))
+    stateless_with_tools(|agent| define(agent.store(new_store(Default::default()))))
 }
 
 fn stateless_with_tools(define: impl FnOnce(AgentBuilder) -> AgentBuilder) -> (Rig, Arc<Bank>) {

@@ -1,22 +1,32 @@
-//! Every test that needs only Rust, Node and a browser.
+//! Every test that needs only Rust, Node and a browser, and those on PostgreSQL and nginx.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::build;
-use crate::setup::{self, Tool};
+use crate::setup::{self, NGINX, POSTGRES, Server, Tool};
 use crate::shell::{Run, Shell, say};
 
-/// All but the first two are folders of Node tests under `tests/`.
-const SUITES: [&str; 7] = ["rust", "examples", "wasm", "cli", "npm", "interop", "browser"];
+/// All but the first three are folders of Node tests under `tests/`.
+const SUITES: [&str; 9] =
+    ["rust", "examples", "postgres", "wasm", "cli", "npm", "interop", "browser", "nodes"];
+
+/// The servers that some suites need, with those suites.
+const SERVERS: [(Server, &[&str]); 2] = [(POSTGRES, &["postgres", "nodes"]), (NGINX, &["nodes"])];
+
+/// `tests/rust` again, with the tests that need PostgreSQL, and less those of SQLite's own files.
+const ON_POSTGRES: &str = "node tests/nodes/with-postgres.js \
+    cargo test --workspace --test rust -- --include-ignored --skip sqlite";
 
 /// An example that is a benchmark, and so belongs to `cargo xtask bench`.
 const BENCHMARK_EXAMPLE: &str = "speed";
 
 /// Runs the `chosen` suites, or all of them.
-pub fn test(shell: &Shell, chosen: &[&str]) -> Result<()> {
+pub fn test(shell: &Shell, args: &[&str]) -> Result<()> {
+    let chosen: &[&str] = &Vec::from_iter(args.iter().copied().filter(|arg| *arg != "--no-skip"));
     if let Some(unknown) = chosen.iter().find(|suite| !SUITES.contains(suite)) {
         bail!("there is no suite `{unknown}`; choose from {}", SUITES.join(", "));
     }
@@ -28,7 +38,19 @@ pub fn test(shell: &Shell, chosen: &[&str]) -> Result<()> {
         setup::tools(shell, &[Tool::WasmTarget, Tool::WasmBindgen, Tool::WasmPack])?;
     }
     let browsers = if runs(&["wasm", "browser"]) { setup::browsers(shell)? } else { vec![] };
-    if runs(&["npm", "interop"]) {
+    let (mut servers, mut missing, mut skipped) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for (server, needing) in SERVERS.into_iter().filter(|(_, needing)| runs(needing)) {
+        if let Some(program) = server.find_or_set_up(shell)? {
+            servers.push((server.variable, program));
+            continue;
+        }
+        // Only a run that asked for nothing in particular may leave suites out.
+        ensure!(args.is_empty(), "install {}, or conda to get it", server.name);
+        missing.push(server.name);
+        skipped.extend(needing.iter().copied());
+    }
+    let suites: Vec<&str> = suites.iter().copied().filter(|it| !skipped.contains(it)).collect();
+    if ["npm", "interop", "nodes"].iter().any(|suite| suites.contains(suite)) {
         build::npm_package(shell)?;
     }
     if runs(&["cli", "browser"]) {
@@ -39,19 +61,25 @@ pub fn test(shell: &Shell, chosen: &[&str]) -> Result<()> {
     shell.line(&format!("cargo build --workspace --tests --examples {programs}"))?.run()?;
     let binaries = shell.target_dir()?.join("debug");
 
-    for &suite in suites {
+    for &suite in &suites {
         match suite {
             "rust" => shell.line("cargo test --workspace --no-fail-fast")?.run()?,
             "examples" => examples(shell, &binaries.join("examples"))?,
+            "postgres" => shell.line(ON_POSTGRES)?.envs(servers.clone()).run()?,
             folder => {
                 setup::node_packages(shell)?;
                 let mut node = shell.line("node --test --test-reporter=spec")?;
                 node.args(node_tests(shell, folder)?).envs(browsers.iter().cloned());
-                node.env("FORKLINE_BIN_DIR", &binaries).run()?;
+                node.envs(servers.clone()).env("FORKLINE_BIN_DIR", &binaries).run()?;
             }
         }
     }
-    say(format!("passed: {}", suites.join(", ")));
+    let mut summary = format!("passed: {}", suites.join(", "));
+    if !missing.is_empty() {
+        let (skipped, missing) = (Vec::from_iter(skipped).join(", "), missing.join(" and "));
+        summary += &format!("; NOT RUN: {skipped} (install {missing}, or conda)");
+    }
+    say(summary);
     Ok(())
 }
 

@@ -19,6 +19,10 @@ pub const RUST: Environment = Environment {
 pub const FIREFOX: Environment =
     Environment { folder: "firefox", packages: "firefox=157.0 geckodriver=0.37.1" };
 
+pub const POSTGRES: Environment = Environment { folder: "postgres", packages: "postgresql=18.6" };
+
+pub const NGINX: Environment = Environment { folder: "nginx", packages: "nginx=1.31.1" };
+
 /// A set of packages and its folder in the cache.
 #[derive(Clone, Copy)]
 pub struct Environment {
@@ -37,12 +41,14 @@ impl Environment {
         marker.is_ok_and(|packages| packages == self.packages)
     }
 
+    /// Its folder, once it is complete.
+    pub fn complete_prefix(self, cache: &Path) -> Option<PathBuf> {
+        self.is_complete(cache).then(|| cache.join(self.folder))
+    }
+
     /// Where its programs are on Unix and on Windows; nowhere until it is complete.
     pub fn program_folders(self, cache: &Path) -> Vec<PathBuf> {
-        if !self.is_complete(cache) {
-            return Vec::new();
-        }
-        let prefix = cache.join(self.folder);
+        let Some(prefix) = self.complete_prefix(cache) else { return Vec::new() };
         vec![prefix.join("bin"), prefix.join("Library").join("bin")]
     }
 

@@ -3,6 +3,7 @@
 
 mod browser;
 mod conda;
+mod servers;
 mod tool;
 
 use std::fs::{self, File};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub use self::browser::browsers;
+pub use self::servers::{NGINX, POSTGRES, Server};
 pub use self::tool::{Tool, WASM_TARGET};
 use crate::shell::{Run, Shell, say};
 
