@@ -25,7 +25,7 @@ const SECTIONS = {
 };
 
 /** A batch is waves of `calls` calls, until its subject has used `cpuMs`. */
-const FULL = { turns: 200, load: { callers: 16, calls: 320, cpuMs: 1000, rounds: 5 } };
+const FULL = { turns: 200, load: { callers: 16, calls: 160, cpuMs: 500, rounds: 5 } };
 const QUICK = { turns: 20, load: { callers: 16, calls: 32, cpuMs: 100, rounds: 3 } };
 
 const USAGE = `Usage: cargo xtask bench [--quick] [SECTION]...
@@ -53,6 +53,7 @@ if (unknown.length > 0) {
 } else if (values.help) {
   console.log(USAGE);
 } else {
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   console.log(`${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${process.platform}`);
   console.log(`Node ${process.version}; load average ${loadavg()[0].toFixed(1)} at the start`);

@@ -1,7 +1,8 @@
 // The servers that are measured, each on a fresh durable store.
 
 import { execFileSync } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -37,6 +38,9 @@ export const GENKIT_GO = {
 /** Runs `use(servers)` with the mock model and a server for each of `subjects`, then cleans up. */
 export async function withServers(subjects, use) {
   const stores = await mkdtemp(join(tmpdir(), 'forkline-bench-'));
+  const removeStores = () => rmSync(stores, { recursive: true, maxRetries: 5 });
+  // Genkit's store reaches hundreds of megabytes, which an interrupted run must not leave behind.
+  process.once('exit', removeStores);
   const model = await script('mock-model.js', []);
   const env = { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: 'mock-key' };
   const servers = [];
@@ -49,6 +53,7 @@ export async function withServers(subjects, use) {
     return await use(servers);
   } finally {
     await Promise.all([model, ...servers].map((server) => server.stop('SIGKILL')));
-    await rm(stores, { recursive: true });
+    process.off('exit', removeStores);
+    removeStores();
   }
 }
