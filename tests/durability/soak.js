@@ -73,7 +73,8 @@ async function keepTalking(delay) {
 }
 
 for (let index = 0; index < streams; index++) keepTalking((index / streams) * RAMP_MS);
-await setTimeout(RAMP_MS);
+// On a busy machine, opening them all takes longer than the ramp.
+for (let waited = 0; open < streams && waited < 10 * RAMP_MS; waited += 100) await setTimeout(100);
 
 const [samples, start] = [[], Date.now()];
 const seconds = () => Math.round((Date.now() - start) / 1000);

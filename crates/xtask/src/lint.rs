@@ -19,6 +19,10 @@ pub fn lint(shell: &Shell) -> Result<()> {
     for scope in ["--workspace".to_owned(), format!("--target {WASM_TARGET} {wasm_packages}")] {
         shell.line(&format!("cargo clippy {scope} --all-targets -- --deny warnings"))?.run()?;
     }
+    let fuzz_clippy = "cargo clippy --no-default-features -- --deny warnings";
+    for line in ["cargo fmt --check", fuzz_clippy] {
+        shell.line(line)?.current_dir(shell.root.join("fuzz")).run()?;
+    }
     // The TypeScript imports the wasm's generated bindings, so tsc runs as part of this build.
     build::npm_package(shell)
 }

@@ -5,6 +5,7 @@ mod lint;
 mod run;
 mod setup;
 mod shell;
+mod stress;
 mod test;
 
 use std::process::ExitCode;
@@ -18,10 +19,14 @@ Usage: cargo xtask COMMAND
 
   demo [ARG]...       build and serve the app; the arguments go to `forkline serve`
   dev [ARG]...        the same with debug builds, and `trunk serve` for live reload
-  test [SUITE]...     run every test, or only: rust, examples, wasm, cli, npm, interop, browser
+  test [SUITE]...     run every test, or only: rust, examples, wasm, cli, npm, interop, browser,
+                      postgres, nodes; with --no-skip, a missing PostgreSQL or nginx is an error
   lint                run rustfmt, clippy, oxlint and tsc
   dist                build target/release/forkline and the npm package in target/npm
   bench [SECTION]...  run the benchmarks; `bench --help` lists the sections
+  crash [ARG]...      kill the server 200 times under load; takes --kills N and --seed S
+  soak [ARG]...       hold 2,000 streams for ten minutes; takes --streams N and --minutes N
+  fuzz [ARG]...       fuzz the protocol's parsers; the arguments go to libFuzzer
   conformance FILE    run a Genkit agent spec
   setup               set up every tool, and Firefox
   exec COMMAND...     run any command, with the tools that were set up on its PATH";
@@ -42,6 +47,8 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
         ["exec", program, args @ ..] => return run::exec(shell, program, args),
         ["dev", args @ ..] => run::dev(shell, args)?,
         ["bench", args @ ..] => run::bench(shell, args)?,
+        [script @ ("crash" | "soak"), args @ ..] => stress::durability(shell, script, args)?,
+        ["fuzz", args @ ..] => stress::fuzz(shell, args)?,
         ["test", suites @ ..] => test::test(shell, suites)?,
         ["lint"] => lint::lint(shell)?,
         ["dist"] => build::dist(shell)?,
