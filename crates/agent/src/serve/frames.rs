@@ -160,8 +160,6 @@ impl Connection {
         if !poll_fn(|context| self.poll_news(context)).await {
             return Some(Bytes::from_static(KEEP_ALIVE_FRAME));
         }
-        // Lets a turn finish the upstream read that it is in, so that its chunks share a write.
-        tokio::task::yield_now().await;
         let mut body = Vec::new();
         self.readers.retain_mut(|reader| reader.write(&mut body));
         self.wrote_in_period = true;

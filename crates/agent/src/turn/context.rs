@@ -106,6 +106,7 @@ impl TurnContext {
     /// Streams more of a reply. It joins the history, unless [`Self::add_message`] replaces it.
     pub fn stream_text(&self, text: &str) {
         self.stream(text, false);
+        self.0.live.announce();
     }
 
     /// The custom state, or its type's default if there is none yet.

@@ -65,7 +65,7 @@ impl TurnContext {
             tools: if model.capabilities().tools { &agent.tool_definitions } else { &[] },
             config: &chosen.config,
         };
-        let response = model.generate(request, &mut TurnSink(self)).await?;
+        let response = self.0.live.announcing(model.generate(request, &mut TurnSink(self))).await?;
         let provenance = &mut self.draft().provenance;
         provenance.omitted_messages = provenance.omitted_messages.max(response.omitted_messages);
         if let Some(usage) = response.usage {

@@ -3,6 +3,7 @@
 
 use std::future::poll_fn;
 use std::ops::Range;
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 
@@ -11,6 +12,9 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::SetOnce;
 
 use crate::Seat;
+
+/// A model that never pauses still has its readers woken after this many chunks.
+const LONGEST_BURST: usize = 128;
 
 pub(crate) enum Event {
     /// A piece of [`Log::text`], as more of the turn's message number `index`.
@@ -68,12 +72,40 @@ impl Live {
         self.log.lock()
     }
 
+    /// Wakes no reader; see [`Self::announce`] and [`Self::announcing`].
     pub(crate) fn push_text(&self, index: u32, is_reasoning: bool, text: &str) {
-        self.append(|log| {
+        let mut log = self.log();
+        if log.end.is_none() {
             let range = log.text.len()..log.text.len() + text.len();
             log.text.push_str(text);
             log.events.push(Event::Text { index, is_reasoning, range });
-        });
+        }
+    }
+
+    pub(crate) fn announce(&self) {
+        self.append(|_| {});
+    }
+
+    /// Runs `call`, and wakes the readers each time that it has taken in all that has arrived.
+    ///
+    /// The HTTP client hands over one upstream read chunk by chunk, pausing after each. Waking the
+    /// readers at every pause would cost a write for each chunk. No chunk waits for one to arrive.
+    pub(crate) async fn announcing<T>(&self, call: impl Future<Output = T>) -> T {
+        let mut call = pin!(call);
+        let mut announced = self.log().events.len();
+        let mut seen = announced;
+        poll_fn(|context| {
+            let polled = call.as_mut().poll(context);
+            let has_grown = std::mem::replace(&mut seen, self.log().events.len()) < seen;
+            if polled.is_pending() && has_grown && seen - announced < LONGEST_BURST {
+                // Asks to be polled again, once the tasks that are ready have had their turn.
+                let _yielded = pin!(tokio::task::yield_now()).poll(context);
+            } else if std::mem::replace(&mut announced, seen) < seen {
+                self.announce();
+            }
+            polled
+        })
+        .await
     }
 
     pub(crate) fn push(&self, chunk: &AgentStreamChunk) {

@@ -70,13 +70,13 @@ fn plan(part: &mut Part, unused: &mut Resume) -> Result<PlannedCall, ApiError> {
     if let Some(output) = output {
         let content = content.and_then(|content| serde_json::from_value(content).ok());
         let result = Part::from(ToolResponse { content, ..request.response(output) });
-        return Ok(PlannedCall::Answered(result.with_meta("source", "pending")));
+        return Ok(PlannedCall::Answered(result.with_meta("source", "pending").into()));
     }
     let responds = |part: &Part| {
         part.tool_response.as_ref().is_some_and(|it| is_call(&request, &it.name, &it.reference))
     };
     if let Some(position) = unused.respond.iter().position(responds) {
-        return Ok(PlannedCall::Answered(unused.respond.remove(position)));
+        return Ok(PlannedCall::Answered(unused.respond.remove(position).into()));
     }
     let restarts = |part: &Part| {
         let restart = part.tool_request.as_deref();
