@@ -1,5 +1,7 @@
 //! Each decoder, on a stream that is split and cut at every offset.
 
+mod mutated;
+
 use forkline_protocol::{Part, Usage};
 use serde_json::json;
 
