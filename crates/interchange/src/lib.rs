@@ -1,0 +1,6 @@
+//! Import and export formats. It knows the protocol's types, and nothing of the store.
+
+mod own_format;
+mod read;
+
+pub use read::{Found, ReadError, ReadLimits, Sink, read_file, read_path};
