@@ -4,6 +4,8 @@
 //! fields are ignored, enums are open and `null` counts as absent. Nothing here does I/O.
 
 mod agent;
+mod archive;
+mod content;
 mod endpoint;
 mod error;
 mod fan;
@@ -19,9 +21,12 @@ mod seen;
 mod share;
 mod shared_message;
 mod tolerant;
+mod transfer;
 mod tree;
 
 pub use agent::*;
+pub use archive::*;
+pub use content::*;
 pub use endpoint::*;
 pub use error::*;
 pub use fan::*;
@@ -36,6 +41,7 @@ pub use provenance::*;
 pub use seen::*;
 pub use share::*;
 pub use shared_message::*;
+pub use transfer::*;
 pub use tree::*;
 
 /// A JSON object of free-form values.

@@ -29,6 +29,8 @@ open_enum! {
         Merge = "merge",
         /// A turn of a shared history, copied for its reader to continue.
         Copy = "copy",
+        /// A turn that another product ran.
+        Import = "import",
     }
 }
 

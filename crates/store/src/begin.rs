@@ -97,7 +97,7 @@ impl Store {
 
     /// All that can be worked out before the transaction, and the length of the input's JSON.
     pub(crate) fn plan(&self, scope: &Scope, fan: &NewFan) -> (Plan, usize) {
-        let (input, input_bytes) = fan.input.to_row();
+        let (input, input_bytes) = InputRow::of(&fan.input);
         let mut turns = Vec::new();
         for NewTurn { id, base, request, provenance } in fan.turns.iter().cloned() {
             let hash =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::backend::{Key, Result, Rows, SnapshotRow};
+use crate::backend::{InputRow, Key, Result, Rows, SnapshotRow};
 use crate::{Content, Store, StoreError};
 
 /// How many snapshots are read at once, which bounds the memory that a check takes.
@@ -127,7 +127,7 @@ impl Store {
             let content = Content::decode(stored)?;
             let problem = if content.output.status() != row.status {
                 "its status is not that of its output"
-            } else if rows.input_by_hash(row.session, &content.input.to_row().0.hash)?
+            } else if rows.input_by_hash(row.session, &InputRow::of(&content.input).0.hash)?
                 != Some(row.input)
             {
                 "its input is not stored under its own hash"

@@ -24,8 +24,9 @@ mod tree;
 
 pub use begin::{Begun, NewFan, NewTurn};
 pub use check::CheckReport;
-pub use content::{Content, Input, Output};
+pub use content::Content;
 pub use error::StoreError;
+pub use forkline_protocol::{Input, Output};
 pub use history::{Conversation, Divergence, Snapshot};
 pub use runs::{Run, RunKey};
 pub use signals::Watch;

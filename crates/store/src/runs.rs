@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use forkline_protocol::{ApiError, FinishReason, SnapshotId, SnapshotStatus, Status};
 use parking_lot::Mutex;
 
-use crate::backend::{Backend, Key, Reservation, Result, Rows, Time};
+use crate::backend::{Backend, Key, OutputRow, Reservation, Result, Rows, Time};
 use crate::signals::Signal;
 use crate::store::nearest;
 use crate::{Content, Output, Scope, Store, StoreError, codec};
@@ -82,7 +82,7 @@ impl Store {
         output: Output,
         max_chain_length: Option<NonZeroU32>,
     ) -> Result<Option<Arc<Content>>> {
-        let (row, output_bytes) = output.to_row();
+        let (row, output_bytes) = OutputRow::of(&output);
         let (key, now) = (run.content.key, self.now());
         let max_chain_length = max_chain_length.filter(|_| row.status != SnapshotStatus::Failed);
         let settle = move |rows: &mut dyn Rows| {
@@ -212,7 +212,7 @@ fn fail_lost(rows: &mut dyn Rows, key: Key, now: Time) -> std::result::Result<()
         error: Some(error),
         ..saved.map(|(output, _)| output).unwrap_or_default()
     };
-    rows.settle_snapshot(key, &output.to_row().0, now).map(drop)
+    rows.settle_snapshot(key, &OutputRow::of(&output).0, now).map(drop)
 }
 
 /// Hides the ancestors of `key` past the last `length` snapshots, up to the first fork point.

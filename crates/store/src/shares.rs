@@ -8,7 +8,7 @@ use forkline_protocol::{
 };
 use uuid::Uuid;
 
-use crate::backend::{Result, Rows, ShareRow};
+use crate::backend::{OutputRow, Result, Rows, ShareRow};
 use crate::content::rfc3339;
 use crate::{Input, NewFan, NewTurn, Output, Scope, Store, StoreError};
 
@@ -98,7 +98,7 @@ impl Store {
             let provenance = output.provenance.clone();
             let turn = NewTurn { id: id.clone(), base, request: String::new(), provenance };
             let plan = self.plan(scope, &NewFan { input, session_id: None, turns: vec![turn] }).0;
-            steps.push((plan, output.to_row().0));
+            steps.push((plan, OutputRow::of(&output).0));
             last_id = Some(id);
         }
         let now = self.now();
