@@ -80,6 +80,34 @@ async fn deleted_text_is_gone_from_the_sqlite_files() {
     assert_eq!(rig.sessions(Default::default()).await.unwrap().sessions[0].title, "kept");
 }
 
+/// A few entries are erased from a large index in place, and many by rewriting it.
+#[tokio::test]
+async fn deleted_words_are_gone_from_the_search_index_in_the_sqlite_files() {
+    for other_chats in [0, 600] {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(folder.path().join("chats.db")).unwrap();
+        let rig = Rig::on(store.clone());
+        // Only the index has the word in lower case, and it may store the first letter apart.
+        let is_on_disk = || {
+            let files = folder.path().read_dir().unwrap();
+            let mut contents = files.map(|file| std::fs::read(file.unwrap().path()).unwrap());
+            contents.any(|bytes| String::from_utf8_lossy(&bytes).contains("uokkaword"))
+        };
+        let secret = say(&rig.chat(), "kept QUOKKAWORD").await;
+        try_join_all((0..other_chats).map(|_| rig.chat().send("kept").into_future()))
+            .await
+            .unwrap();
+        say(&rig.chat(), "kept too").await;
+        assert_eq!(rig.search("quokkaword").await.unwrap().hits.len(), 2);
+        assert!(is_on_disk());
+
+        rig.delete_branch(&secret).await.unwrap();
+        assert!(!is_on_disk(), "with {other_chats} other chats");
+        assert_eq!(rig.search("kept too").await.unwrap().hits.len(), 2);
+        assert_eq!(store.check().await.unwrap().problems, [""; 0]);
+    }
+}
+
 #[tokio::test]
 async fn no_copy_is_left_in_sqlite_of_text_that_earlier_deletions_had_moved() {
     let folder = tempfile::tempdir().unwrap();

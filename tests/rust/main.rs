@@ -11,6 +11,7 @@ mod nodes;
 mod owners;
 mod postgres;
 mod probes;
+mod search;
 mod sharing;
 mod sqlite_upkeep;
 mod storage;

@@ -56,6 +56,7 @@ fn table(token: &Value) -> Vec<(Endpoint, Reach, Value)> {
         (Siblings, json!({"snapshotIds": ["one"]})),
         (Compare, json!({"a": "one", "b": "two"})),
         (Sessions, json!({})),
+        (Search, json!({"query": "secret"})),
         (RenameSession, json!({"sessionId": "chat", "title": "Mine"})),
         (DeleteBranch, snapshot.clone()),
         (DeleteSession, session.clone()),

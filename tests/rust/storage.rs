@@ -102,6 +102,7 @@ fn a_turn_whose_process_died_fails_with_the_text_that_was_saved() {
         assert!(error.message.contains("the server stopped"), "{error}");
         assert_eq!(survivor.stored(&id).await.status, SnapshotStatus::Failed);
         assert_eq!(survivor.stored_texts(&id).await, ["hold", "so far"]);
+        assert_eq!(survivor.search("so far").await.unwrap().hits[0].snapshot_id, id);
     });
 }
 
@@ -137,6 +138,8 @@ async fn a_damaged_record_fails_only_the_reads_that_need_it() {
     assert_eq!(rig.stored_texts(&ids[0]).await, ["1", "a: 1"]);
     assert_eq!(rig.stored_texts(&other).await, ["other", "a: other"]);
     say(&rig.chat(), "new").await;
+    assert_eq!(rig.search("3").await.unwrap().hits.len(), 2);
+    assert_eq!(rig.delete_branch(&ids[1]).await.unwrap().snapshot_ids.len(), 2);
 }
 
 #[test]

@@ -65,6 +65,8 @@ endpoints! {
     Compare = "/compare",
     /// Lists sessions.
     Sessions = "/sessions",
+    /// Finds questions and replies by their words.
+    Search = "/search",
     /// Gives a session a title.
     RenameSession = "/renameSession",
     /// Deletes a snapshot and all that follows it.

@@ -45,6 +45,8 @@ fn generate() -> String {
     all.visit::<wire::ModelChoice>();
     all.visit::<wire::Provenance>();
     all.visit::<wire::ReplayRequest>();
+    all.visit::<wire::SearchPage>();
+    all.visit::<wire::SearchRequest>();
     all.visit::<wire::SessionPage>();
     all.visit::<wire::SessionSnapshot>();
     all.visit::<wire::SessionTree>();

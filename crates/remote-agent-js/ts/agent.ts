@@ -36,6 +36,9 @@ export interface LoadOptions {
   turns?: number;
 }
 
+/** Which page of hits to get, and whether the query is still being typed. */
+export type SearchOptions = Omit<wire.SearchRequest, 'query'>;
+
 /** A client of one agent. Its chats share a cache of snapshots. */
 export interface AgentAPI<State = unknown> {
   /** A chat that continues from `init`. It makes no request, so its history comes with its first turn. */
@@ -52,6 +55,8 @@ export interface AgentAPI<State = unknown> {
   info(): Promise<wire.AgentInfo | undefined>;
   /** A page of sessions, the most recently active first. */
   sessions(page?: wire.SessionsRequest): Promise<wire.SessionPage>;
+  /** A page of the questions and replies, on any branch, that have every word of `query`. */
+  search(query: string, options?: SearchOptions): Promise<wire.SearchPage>;
   /** Gives a session a title. */
   renameSession(sessionId: string, title: string): Promise<void>;
   /** A session's snapshots, without their content. */
@@ -107,6 +112,7 @@ export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State>
     },
     info: () => agent.info(),
     sessions: (page) => request('/sessions', page ?? {}),
+    search: async (query, search) => request('/search', { ...optionsOf(search), query }),
     async renameSession(sessionId, title) {
       await request('/renameSession', { sessionId, title });
     },

@@ -1,5 +1,5 @@
 // What both entry points export.
-export type { AgentAPI, LoadOptions, RemoteAgentOptions } from './agent.js';
+export type { AgentAPI, LoadOptions, RemoteAgentOptions, SearchOptions } from './agent.js';
 export type { AgentChat, Lanes, ReplayOptions } from './chat-api.js';
 export { AgentError } from './error.js';
 export type { AbortOptions, Choices, HeaderSource, HeaderValues, SendOptions } from './options.js';
@@ -26,6 +26,8 @@ export type {
   Provenance,
   Resume,
   Role,
+  SearchHit,
+  SearchPage,
   SessionPage,
   SessionSummary,
   SessionTree,
@@ -34,6 +36,7 @@ export type {
   SharedHistory,
   Siblings,
   SnapshotStatus,
+  SnippetSpan,
   Status,
   ToolRequest,
   ToolResponse,

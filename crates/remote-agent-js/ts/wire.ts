@@ -499,6 +499,73 @@ restart?: Array<Part>, };
 export type Role = "system" | "user" | "model" | "tool";
 
 /**
+ * A question or a reply that a search found.
+ */
+export type SearchHit = {
+/**
+ * Its session.
+ */
+sessionId: SessionId,
+/**
+ * The session's title.
+ */
+title: string,
+/**
+ * The snapshot that has it, or if the chain limit hides that one, the first shown below it.
+ */
+snapshotId: SnapshotId,
+/**
+ * The snapshot that has it, if the chain limit hides that one.
+ */
+hiddenId?: SnapshotId,
+/**
+ * `user` for a question, and `model` for a reply.
+ */
+role: Role,
+/**
+ * When its turn began, in RFC 3339.
+ */
+createdAt: string,
+/**
+ * The text around the words that were found, on one line.
+ */
+snippet: Array<SnippetSpan>, };
+
+/**
+ * A page of hits.
+ */
+export type SearchPage = {
+/**
+ * The hits, the best first.
+ */
+hits: Array<SearchHit>,
+/**
+ * Pass it as `after`, with the same query, for the next page. Absent on the last.
+ */
+next?: string, };
+
+/**
+ * Asks for a page of the questions and replies that have every word of a query.
+ */
+export type SearchRequest = {
+/**
+ * The words, in at most 500 characters. Quotes and operators have no special meaning.
+ */
+query: string,
+/**
+ * Whether the last word may be the start of a longer one, as it is while someone types.
+ */
+prefix?: boolean,
+/**
+ * The `next` of the page before.
+ */
+after?: string,
+/**
+ * The most hits to return: 20 unless set, and at most 100.
+ */
+limit?: number, };
+
+/**
  * Names one session, within an owner and an agent.
  */
 export type SessionId = string;
@@ -710,6 +777,19 @@ export type SnapshotId = string;
  * Where a snapshot is in its life.
  */
 export type SnapshotStatus = "pending" | "completed" | "aborted" | "failed" | "expired";
+
+/**
+ * A run of a snippet's text.
+ */
+export type SnippetSpan = {
+/**
+ * Plain text, never HTML.
+ */
+text: string,
+/**
+ * Whether the query matched it.
+ */
+marked: boolean, };
 
 /**
  * The kind of an error.

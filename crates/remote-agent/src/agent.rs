@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use forkline_protocol::{
     AbortResult, AgentInfo, AgentInit, ApiError, Call, CompareRequest, Comparison, Deleted,
-    Endpoint, Lookup, RenameRequest, RequestBody, ResponseBody, SessionId, SessionPage,
-    SessionSnapshot, SessionsRequest, Siblings, SnapshotId, SnapshotIds, SnapshotStatus, Status,
-    parse_json,
+    Endpoint, Lookup, RenameRequest, RequestBody, ResponseBody, SearchPage, SearchRequest,
+    SessionId, SessionPage, SessionSnapshot, SessionsRequest, Siblings, SnapshotId, SnapshotIds,
+    SnapshotStatus, Status, parse_json,
 };
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -155,6 +155,11 @@ impl RemoteAgent {
     /// A page of sessions, the most recently active first.
     pub async fn sessions(&self, page: SessionsRequest) -> Result<SessionPage, AgentError> {
         self.request(Endpoint::Sessions, &page).await
+    }
+
+    /// A page of the questions and replies, on any branch, that have every word of a query.
+    pub async fn search(&self, query: impl Into<SearchRequest>) -> Result<SearchPage, AgentError> {
+        self.request(Endpoint::Search, &query.into()).await
     }
 
     /// Gives a session a title.

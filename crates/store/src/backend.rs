@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use forkline_protocol::{Origin, SessionId, SnapshotId, SnapshotStatus};
 
+use crate::search::SearchRows;
 use crate::signals::{Signal, Watchers};
 use crate::{Scope, StoreError};
 
@@ -138,7 +139,7 @@ pub(crate) enum Reservation {
 
 /// The rows of one transaction. A miss is `None` or an empty list, never an error, and an insert
 /// ignores the `key` of the row that it is given and returns the real one.
-pub(crate) trait Rows {
+pub(crate) trait Rows: SearchRows {
     fn scope(&mut self, scope: &Scope) -> Result<Option<Key>>;
     fn insert_scope(&mut self, scope: &Scope) -> Result<Key>;
 

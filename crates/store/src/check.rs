@@ -83,6 +83,22 @@ const ROW_RULES: &[(&str, &str)] = &[
         "SELECT snapshot FROM shares h
          WHERE NOT EXISTS (SELECT 1 FROM snapshots s WHERE s.key = h.snapshot AND s.scope = h.scope)",
     ),
+    (
+        "an input has no search entry in its scope",
+        "SELECT i.key FROM inputs i JOIN sessions x ON x.key = i.session WHERE NOT EXISTS
+            (SELECT 1 FROM search_entries e WHERE e.input = i.key AND e.scope = x.scope)",
+    ),
+    (
+        "an output has no search entry in its scope",
+        "SELECT s.key FROM outputs o JOIN snapshots s ON s.key = o.snapshot WHERE NOT EXISTS
+            (SELECT 1 FROM search_entries e WHERE e.snapshot = s.key AND e.scope = s.scope)",
+    ),
+    (
+        "a search entry is of no input or output",
+        "SELECT key FROM search_entries e
+         WHERE NOT EXISTS (SELECT 1 FROM inputs i WHERE i.key = e.input)
+           AND NOT EXISTS (SELECT 1 FROM outputs o WHERE o.snapshot = e.snapshot)",
+    ),
 ];
 
 /// What [`Store::check`] found.
@@ -168,7 +184,15 @@ fn broken_links(rows: &mut dyn Rows) -> Result<Vec<String>> {
                 .extend(rows.snapshot(key)?.map(|row| format!("snapshot '{}': {problem}", row.id)));
         }
     }
-    for (problem, query) in ROW_RULES {
+    let entries = "SELECT key FROM search_entries";
+    let indexed = format!("SELECT * FROM ({}) held", rows.indexed_entries_query());
+    let (lacking, stray) =
+        (format!("{entries} EXCEPT {indexed}"), format!("{indexed} EXCEPT {entries}"));
+    let index_rules = [
+        ("the search index lacks an entry", &*lacking),
+        ("the search index has words of no entry", &*stray),
+    ];
+    for (problem, query) in ROW_RULES.iter().chain(&index_rules) {
         problems.extend(rows.keys(query)?.into_iter().map(|key| format!("{problem} (row {key})")));
     }
     Ok(problems)

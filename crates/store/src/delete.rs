@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use forkline_protocol::{Deleted, SessionId, SnapshotId, SnapshotStatus};
 
 use crate::backend::{Key, NodeRow, Reservation, Result, Rows, SessionRow, SnapshotRow};
+use crate::search::Source;
 use crate::signals::Signal;
 use crate::store::{Work, nearest};
 use crate::tree::{in_order, subtree};
@@ -64,6 +65,9 @@ fn remove(
 ) -> Result<(Deleted, Vec<SnapshotRow>)> {
     let scope = scope.key_or_insert(rows)?;
     let mut spared_inputs: HashSet<Key> = kept.iter().map(|node| node.row.input).collect();
+    let inputs = gone.iter().map(|node| node.row.input).filter(|it| !spared_inputs.contains(it));
+    let outputs = gone.iter().map(|node| Source::Output(node.row.key));
+    rows.delete_entries(&Vec::from_iter(inputs.map(Source::Input).chain(outputs)))?;
     for NodeRow { row, .. } in &gone {
         rows.delete_snapshot(row.key)?;
         rows.reserve(scope, &row.id, Reservation::Deleted)?;

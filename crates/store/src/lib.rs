@@ -14,6 +14,7 @@ mod history;
 mod postgres;
 mod queue;
 mod runs;
+mod search;
 mod sessions;
 mod shares;
 mod signals;

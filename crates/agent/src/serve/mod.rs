@@ -96,6 +96,7 @@ impl Agent {
                 let request = data::<Option<_>>(body)?.unwrap_or_default();
                 Answer::result(store.sessions(scope, request).await?)
             }
+            Endpoint::Search => Answer::result(store.search(scope, data(body)?).await?),
             Endpoint::RenameSession => {
                 Answer::result(store.rename_session(scope, data(body)?).await?)
             }

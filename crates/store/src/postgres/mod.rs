@@ -7,6 +7,7 @@ mod address;
 mod connection;
 mod listener;
 mod schema;
+mod search;
 mod sql;
 mod tls;
 

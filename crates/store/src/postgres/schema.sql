@@ -60,6 +60,7 @@ CREATE TABLE snapshots (
     UNIQUE (scope, id)
 );
 CREATE INDEX snapshots_by_parent ON snapshots (session, parent, input);
+CREATE INDEX snapshots_by_input ON snapshots (input);
 CREATE INDEX snapshots_by_fan ON snapshots (session, fan) WHERE fan IS NOT NULL;
 CREATE INDEX hidden_snapshots ON snapshots (session) WHERE hidden;
 
@@ -106,3 +107,22 @@ CREATE TABLE shares (
 );
 CREATE INDEX shares_by_scope ON shares (scope, created_at);
 CREATE INDEX shares_by_snapshot ON shares (snapshot);
+
+CREATE TABLE search_entries (
+    key bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    scope bigint NOT NULL,
+    input bigint,
+    snapshot bigint
+);
+CREATE UNIQUE INDEX search_entries_by_input ON search_entries (input) WHERE input IS NOT NULL;
+CREATE UNIQUE INDEX search_entries_by_snapshot ON search_entries (snapshot)
+    WHERE snapshot IS NOT NULL;
+
+CREATE TABLE search_index (
+    entry bigint NOT NULL,
+    terms tsvector NOT NULL
+);
+CREATE INDEX search_index_by_entry ON search_index (entry);
+-- Every search reads the whole list of pending terms, whoever's they are, so it is kept short.
+CREATE INDEX search_index_by_term ON search_index USING gin (terms)
+    WITH (gin_pending_list_limit = 256);

@@ -2,14 +2,16 @@
 
 mod read;
 mod rows;
+mod search;
 mod value;
 
+pub(crate) use self::search::{ENTRIES_AT_ONCE, TextIndex, entries};
 pub(crate) use self::value::{Columns, Value};
 use crate::Scope;
 use crate::backend::{Key, Result, Time};
 
 /// A connection inside a transaction. Statements mark their parameters with `?` or `?1`.
-pub(crate) trait Sql {
+pub(crate) trait Sql: TextIndex {
     type Row<'a>: Columns;
 
     /// Selects the keys of the hidden snapshots of one session.

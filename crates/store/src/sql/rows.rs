@@ -6,6 +6,7 @@ use super::read::{
     content_row, node_row, select_nodes, select_sessions, select_snapshots, session_row, share_row,
     snapshot_row,
 };
+use super::search::{enter_input, enter_output};
 use super::{Columns, Sql, Value};
 use crate::backend::{
     ContentRow, InputRow, Key, NodeRow, OutputRow, Reservation, Result, Rows, SessionRow, ShareRow,
@@ -76,7 +77,10 @@ impl<S: Sql> Rows for S {
 
     fn insert_input(&mut self, session: Key, input: &InputRow) -> Result<Key> {
         let sql = "INSERT INTO inputs (session, hash, preview, body) VALUES (?, ?, ?, ?)";
-        self.insert(sql, params![session, &input.hash[..], &*input.preview, &*input.body])
+        let params = params![session, &input.hash[..], &*input.preview, &*input.body];
+        let key = self.insert(sql, params)?;
+        enter_input(self, session, key, &input.body)?;
+        Ok(key)
     }
 
     fn delete_input(&mut self, key: Key) -> Result<()> {
@@ -194,6 +198,7 @@ impl<S: Sql> Rows for S {
         if was_pending {
             let sql = "INSERT INTO outputs (snapshot, preview, body) VALUES (?, ?, ?)";
             self.change(sql, params![key, &*output.preview, &*output.body])?;
+            enter_output(self, key, &output.body)?;
             self.change("DELETE FROM runs WHERE snapshot = ?", params![key])?;
         }
         Ok(was_pending)

@@ -3,6 +3,7 @@
 mod backup;
 mod open;
 mod rows;
+mod search;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -52,6 +52,7 @@ CREATE TABLE snapshots (
     UNIQUE (scope, id)
 );
 CREATE INDEX snapshots_by_parent ON snapshots (session, parent, input);
+CREATE INDEX snapshots_by_input ON snapshots (input);
 CREATE INDEX snapshots_by_fan ON snapshots (session, fan) WHERE fan IS NOT NULL;
 CREATE INDEX hidden_snapshots ON snapshots (session) WHERE hidden;
 
@@ -96,3 +97,19 @@ CREATE TABLE shares (
 ) WITHOUT ROWID;
 CREATE INDEX shares_by_scope ON shares (scope, created_at);
 CREATE INDEX shares_by_snapshot ON shares (snapshot);
+
+-- One for each input and each output. Those after the last that is indexed are the backlog.
+CREATE TABLE search_entries (
+    key INTEGER PRIMARY KEY,
+    scope INTEGER NOT NULL,
+    input INTEGER,
+    snapshot INTEGER,
+    is_indexed INTEGER NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX search_entries_by_input ON search_entries (input) WHERE input IS NOT NULL;
+CREATE UNIQUE INDEX search_entries_by_snapshot ON search_entries (snapshot)
+    WHERE snapshot IS NOT NULL;
+
+-- Only which entries have a term: no text, positions or lengths. The terms come ready-made.
+CREATE VIRTUAL TABLE search_index
+    USING fts5 (terms, content = '', detail = none, columnsize = 0, tokenize = 'ascii');
