@@ -29,6 +29,10 @@ fn table(token: &Value) -> Vec<(Endpoint, Reach, Value)> {
     let (snapshot, session) = (json!({"snapshotId": "one"}), json!({"sessionId": "chat"}));
     let reply = json!({"role": "model", "content": [{"text": "Mine"}]});
     let beside = |key: &str, value| json!({"entries": [{"snapshotId": "new", "base": {"beside": "one"}, key: value}]});
+    let genkit_snapshot = json!({
+        "snapshotId": "one", "sessionId": "chat", "createdAt": "2026-01-01T00:00:00.000Z",
+        "state": {"messages": [hello["message"], reply]},
+    });
     let private = [
         (GetSnapshot, snapshot.clone()),
         (GetSnapshot, session.clone()),
@@ -62,11 +66,15 @@ fn table(token: &Value) -> Vec<(Endpoint, Reach, Value)> {
         (DeleteSession, session.clone()),
         (Share, snapshot.clone()),
         (Shares, json!({})),
+        (Export, json!({"format": "forkline"})),
+        (Export, json!({"format": "dpo-trl", "sessionId": "chat"})),
+        (Export, json!({"format": "forkline", "snapshotId": "one"})),
         (Unshare, json!({"token": token})),
     ];
     let others = [
         (Turn, OwnerOnly, json!({"data": hello, "init": snapshot})),
         (Turn, OwnerOnly, json!({"data": hello, "init": session})),
+        (Import, OwnerOnly, genkit_snapshot),
         (Info, Nobody, json!({"data": {}})),
         (GetShared, TokenHolder, json!({"data": {"token": token}})),
         (CopyShared, TokenHolder, json!({"data": {"token": token}})),

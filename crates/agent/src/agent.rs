@@ -10,11 +10,15 @@ use forkline_store::{Owner, Scope, Store};
 use futures_util::future::BoxFuture;
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
-use remote_agent::{Chat, RemoteAgent, Reply, Transport};
+use remote_agent::{Chat, RemoteAgent, Reply, Transport, Upload};
 
 use crate::models::Models;
+use crate::transfer::{ReadLimits, Source};
 use crate::turn::Running;
 use crate::{AgentBuilder, Answer, Gate, Stats, Tool, TurnContext, TurnResult};
+
+/// The name of the agent that a server has when none is configured.
+pub const DEFAULT_AGENT: &str = "assistant";
 
 pub(crate) type Handler =
     Box<dyn Fn(TurnContext) -> BoxFuture<'static, Result<TurnResult, ApiError>> + Send + Sync>;
@@ -94,10 +98,16 @@ impl Agent {
         })
     }
 
-    async fn reply(&self, owner: Owner, call: Call, body: String) -> Result<Reply, ApiError> {
-        let (code, body) = match self.handle(owner, call, body.as_bytes()).await {
+    /// Without a store, an agent is as Genkit's are: it lacks forkline's own endpoints.
+    pub(crate) fn store_for_extensions(&self) -> Result<&Store, ApiError> {
+        self.store().map_err(|error| ApiError { status: Status::Unimplemented, ..error })
+    }
+
+    fn reply(&self, answer: Answer) -> Result<Reply, ApiError> {
+        let (code, body) = match answer {
             Answer::Json(code, json) => (code, stream::iter([Ok(json)]).boxed()),
             Answer::Frames(frames) => (200, frames.map(Ok).boxed()),
+            Answer::File(_, body) => (200, body),
         };
         Ok(Reply { code, extended: self.has_store(), body })
     }
@@ -105,7 +115,11 @@ impl Agent {
 
 impl Transport for Agent {
     fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>> {
-        Box::pin(self.reply(Owner::default(), call, body))
+        Box::pin(async { Owned(self.clone(), Owner::default()).call(call, body).await })
+    }
+
+    fn upload(&self, call: Call, file: Upload) -> BoxFuture<'_, Result<Reply, ApiError>> {
+        Box::pin(async { Owned(self.clone(), Owner::default()).upload(call, file).await })
     }
 }
 
@@ -113,7 +127,20 @@ struct Owned(Agent, Owner);
 
 impl Transport for Owned {
     fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>> {
-        Box::pin(self.0.reply(self.1.clone(), call, body))
+        let Self(agent, owner) = self;
+        Box::pin(
+            async move { agent.reply(agent.handle(owner.clone(), call, body.as_bytes()).await) },
+        )
+    }
+
+    fn upload(&self, call: Call, file: Upload) -> BoxFuture<'_, Result<Reply, ApiError>> {
+        let Self(agent, owner) = self;
+        let source = match file {
+            Upload::Bytes(bytes) => Source::Bytes(bytes),
+            Upload::Path(path) => Source::Path(path),
+        };
+        let answer = agent.handle_import(owner.clone(), call.stream, source, ReadLimits::default());
+        Box::pin(async { agent.reply(answer.await) })
     }
 }
 

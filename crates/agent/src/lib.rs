@@ -11,9 +11,10 @@ mod models;
 mod serve;
 mod stats;
 mod tool;
+pub mod transfer;
 mod turn;
 
-pub use agent::Agent;
+pub use agent::{Agent, DEFAULT_AGENT};
 pub use builder::{AgentBuilder, BuildError};
 pub use gate::{Gate, Seat};
 pub use serve::Answer;

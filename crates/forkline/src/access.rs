@@ -86,6 +86,10 @@ pub struct AccessOptions {
     #[arg(long, value_name = "N", default_value_t = Limits::default().body_bytes)]
     max_body_bytes: usize,
 
+    /// The size of a file that is uploaded to be imported
+    #[arg(long, value_name = "N", default_value_t = Limits::default().import_bytes)]
+    max_import_bytes: u64,
+
     /// Open connections; more wait their turn
     #[arg(long, value_name = "N", default_value_t = Limits::default().connections)]
     max_connections: NonZeroU32,
@@ -101,6 +105,7 @@ impl AccessOptions {
         let seconds = self.client_timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
         let limits = Limits {
             body_bytes: self.max_body_bytes,
+            import_bytes: self.max_import_bytes,
             running_turns: self.max_running_turns,
             total_running_turns: self.max_total_running_turns,
             turns_per_minute: self.max_turns_per_minute,

@@ -7,7 +7,7 @@ use crate::cli::ServeOptions;
 use crate::config;
 
 /// The only agent when there is no config file.
-pub const DEFAULT_NAME: &str = "assistant";
+pub const DEFAULT_NAME: &str = forkline_agent::DEFAULT_AGENT;
 
 const SYSTEM_PROMPT: &str = "You are a helpful assistant.";
 

@@ -3,7 +3,11 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
+use forkline::Owner;
+use forkline::protocol::ExportFormat;
+use forkline::transfer::ReadLimits;
 
 use crate::access::AccessOptions;
 use crate::logs::LogOptions;
@@ -23,6 +27,10 @@ pub struct Cli {
 pub enum Command {
     /// Serve the agents and the app
     Serve(Box<ServeOptions>),
+    /// Bring in chats from ChatGPT, Claude, Open WebUI, LibreChat, OpenAI JSONL, Genkit or forkline
+    Import(ImportOptions),
+    /// Write chats, or picks as preference pairs, to a file
+    Export(ExportOptions),
     /// Verify a store, also one that is in use
     Check {
         /// The store [default: the one that `serve` uses]
@@ -72,4 +80,78 @@ pub struct ServeOptions {
 
     #[command(flatten)]
     pub access: AccessOptions,
+}
+
+/// Whose chats a command works on.
+#[derive(Args)]
+pub struct Whose {
+    /// The store [default: the one that `serve` uses]
+    #[arg(long, value_name = "FILE.db|postgres://…")]
+    pub store: Option<String>,
+
+    /// `local`, a token's `sub`, or a whole id such as visitor:ID or user:ID [default: local]
+    #[arg(long, value_name = "ID")]
+    pub owner: Option<String>,
+
+    /// The agent [default: to export, all; to import, the one that the file names, or assistant]
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+}
+
+impl Whose {
+    pub fn owner(&self) -> Option<Owner> {
+        self.owner.as_deref().map(forkline_server::named_owner)
+    }
+}
+
+#[derive(Args)]
+pub struct ImportOptions {
+    /// A file, a zip or a folder; its format is recognised from its content
+    pub path: PathBuf,
+
+    #[command(flatten)]
+    pub whose: Whose,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+
+    /// The size of all files, once unpacked
+    #[arg(long, value_name = "N", default_value_t = ReadLimits::default().total_bytes)]
+    pub max_unpacked_bytes: u64,
+
+    /// The size of one conversation
+    #[arg(long, value_name = "N", default_value_t = ReadLimits::default().conversation_bytes)]
+    pub max_conversation_bytes: u64,
+}
+
+#[derive(Args)]
+pub struct ExportOptions {
+    /// What to write
+    #[arg(long, default_value = "forkline", value_parser = export_formats())]
+    pub format: ExportFormat,
+
+    /// A file, or - for standard output; for genkit, a folder or a .zip
+    #[arg(long, value_name = "PATH")]
+    pub out: PathBuf,
+
+    #[command(flatten)]
+    pub whose: Whose,
+
+    /// Every owner's chats, with their owners and share links, as a move to another store needs
+    #[arg(long, conflicts_with = "owner")]
+    pub all_owners: bool,
+
+    /// Only this session
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+
+    /// Only the branch that ends at this snapshot
+    #[arg(long, value_name = "ID", conflicts_with = "session")]
+    pub snapshot: Option<String>,
+}
+
+fn export_formats() -> impl TypedValueParser<Value = ExportFormat> {
+    PossibleValuesParser::new(["forkline", "genkit", "markdown", "dpo-trl", "dpo-openai"])
+        .try_map(|name| serde_json::from_value(name.into()))
 }

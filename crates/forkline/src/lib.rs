@@ -24,12 +24,12 @@ mod mcp;
 pub use connect::{ConnectError, connect, connect_with};
 pub use forkline_agent::{
     Agent, AgentBuilder, BuildError, Tool, ToolContext, ToolError, ToolOutput, TurnContext,
-    TurnResult,
+    TurnResult, transfer,
 };
 pub use forkline_model as model;
 pub use forkline_protocol::{self as protocol, ApiError};
 pub use forkline_server::{Api, Auth, AuthError, Jwt, Limits, Origin, probes};
-pub use forkline_store::{CheckReport, Owner, Store, StoreError, StoreOptions};
+pub use forkline_store::{CheckReport, Owner, Scope, Store, StoreError, StoreOptions};
 pub use mcp::{Mcp, McpError, McpServer};
 pub use remote_agent::{
     self as client, AgentError, Artifact, Chat, FinishReason, Interrupt, Message, ModelChoice,

@@ -6,6 +6,8 @@ mod app;
 mod app_agent;
 mod cli;
 mod config;
+mod export;
+mod import;
 mod logs;
 mod serve;
 mod store;
@@ -26,6 +28,8 @@ async fn main() -> ExitCode {
     logs.start();
     let result = match command {
         Command::Serve(options) => serve::serve(*options).await,
+        Command::Import(options) => import::import(options).await,
+        Command::Export(options) => export::export(options).await,
         Command::Check { store } => store::check(store.as_deref()).await,
         Command::Backup { store, out } => store::backup(store.as_deref(), &out),
     };

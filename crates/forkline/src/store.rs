@@ -62,8 +62,13 @@ pub fn open(choice: Option<&str>) -> Result<(Store, String)> {
     Place::of(choice)?.open()
 }
 
+/// Like [`open`], but it creates none.
+pub fn open_existing(choice: Option<&str>) -> Result<(Store, String)> {
+    Place::existing(choice)?.open()
+}
+
 pub async fn check(choice: Option<&str>) -> Result<()> {
-    let (store, place) = Place::existing(choice)?.open()?;
+    let (store, place) = open_existing(choice)?;
     let report = store.check().await.with_context(|| format!("cannot check {place}"))?;
     report.problems.iter().for_each(|problem| println!("{problem}"));
     ensure!(report.problems.is_empty(), "{place} has problems: {}", report.problems.len());

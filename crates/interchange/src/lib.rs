@@ -2,5 +2,7 @@
 
 mod own_format;
 mod read;
+mod write;
 
 pub use read::{Found, ReadError, ReadLimits, Sink, read_file, read_path};
+pub use write::{Exporter, Written, only_branch};

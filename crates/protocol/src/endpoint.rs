@@ -18,7 +18,7 @@ pub const REPEAT_PARAMETER: &str = "repeat";
 
 macro_rules! endpoints {
     ($($(#[$meta:meta])* $variant:ident = $path:literal,)+) => {
-        /// One endpoint of an agent. All take a `POST` of JSON.
+        /// One endpoint of an agent. All take a `POST`, and all but `import` one of JSON.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Endpoint {
             $($(#[$meta])* $variant,)+
@@ -83,6 +83,10 @@ endpoints! {
     GetShared = "/getShared",
     /// Copies a shared history into a new session of the caller's.
     CopyShared = "/copyShared",
+    /// Adds the conversations in the file that is its body.
+    Import = "/import",
+    /// Answers with conversations as a file.
+    Export = "/export",
 }
 
 impl Endpoint {

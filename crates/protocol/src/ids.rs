@@ -4,6 +4,19 @@ use std::{fmt, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
+use crate::ApiError;
+
+const MAX_ID_BYTES: usize = 512;
+
+/// Fails unless `id`, the value of the field `name`, is fit to name something new.
+pub fn check_id(id: &str, name: &str) -> Result<(), ApiError> {
+    if id.trim().is_empty() || id.len() > MAX_ID_BYTES {
+        let message = format!("'{name}' must not be blank, or longer than {MAX_ID_BYTES} bytes");
+        return Err(ApiError::invalid(message));
+    }
+    Ok(())
+}
+
 macro_rules! id_type {
     ($(#[$meta:meta])* $name:ident) => {
         $(#[$meta])*

@@ -5,6 +5,7 @@
 
 mod agent;
 mod archive;
+mod branches;
 mod content;
 mod endpoint;
 mod error;
@@ -27,6 +28,7 @@ mod tree;
 
 pub use agent::*;
 pub use archive::*;
+pub use branches::*;
 pub use content::*;
 pub use endpoint::*;
 pub use error::*;

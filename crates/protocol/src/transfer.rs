@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{SessionId, SnapshotId};
+use crate::{ApiError, SessionId, SnapshotId, write_ascii_json};
 
 /// What an export is written as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,6 +45,28 @@ pub struct ImportProgress {
     pub fraction: f32,
     /// How many conversations have been read.
     pub conversations: u32,
+}
+
+/// One frame of a streamed import. The last is a result or an error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ImportFrame {
+    /// It goes on.
+    Message(ImportProgress),
+    /// It has ended.
+    Result(ImportReport),
+    /// It has failed. The details are its report.
+    Error(ApiError),
+}
+
+impl ImportFrame {
+    /// The frame as it is sent.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut frame = b"data: ".to_vec();
+        write_ascii_json(&mut frame, self);
+        frame.extend_from_slice(b"\n\n");
+        frame
+    }
 }
 
 /// What an import brought in, and what it did not.

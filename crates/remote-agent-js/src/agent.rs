@@ -1,9 +1,10 @@
 //! One agent, and the calls that need no chat.
 
-use js_sys::{Function, Promise};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use js_sys::{Function, Promise, Uint8Array};
 use remote_agent::protocol::{ApiError, Endpoint};
 use remote_agent::{
-    AgentInit, Headers, Http, Lookup, RemoteAgent, SessionId, Settings, SnapshotId,
+    AgentInit, Headers, Http, Lookup, RemoteAgent, SessionId, Settings, SnapshotId, Upload,
 };
 use send_wrapper::SendWrapper;
 use serde_json::Value;
@@ -13,6 +14,7 @@ use wasm_bindgen_futures::JsFuture;
 
 use crate::chat::ChatHandle;
 use crate::convert::{Thrown, argument, object, optional, parse, promise, to_js};
+use crate::reader::Reader;
 use crate::turn::{TurnHandle, milliseconds, stopped};
 
 /// A client of one agent.
@@ -99,6 +101,22 @@ impl AgentHandle {
     pub fn delete_session(&self, id: &JsValue) -> Result<Promise, Thrown> {
         let (agent, id) = (self.0.clone(), argument::<SessionId>("sessionId", id)?);
         Ok(promise(async move { Ok(to_js(&agent.delete_session(&id).await?)) }))
+    }
+
+    /// Imports a `Blob`, and reads the frames of the answer.
+    pub fn import(&self, file: JsValue) -> Reader {
+        let (agent, file) = (self.0.clone(), Upload::Blob(SendWrapper::new(file.unchecked_into())));
+        let frames = stream::once(async move { agent.import_frames(file).await }).try_flatten();
+        Reader::new(frames.map(|json| Ok(parse(&json?))))
+    }
+
+    /// Resolves to a reader of an export's bytes.
+    pub fn export(&self, request: &JsValue) -> Result<Promise, Thrown> {
+        let (agent, request) = (self.0.clone(), argument::<Value>("request", request)?);
+        Ok(promise(async move {
+            let pieces = agent.download(Endpoint::Export, &request).await?;
+            Ok(Reader::new(pieces.map(|piece| Ok(Uint8Array::from(&*piece?).into()))).into())
+        }))
     }
 
     /// Calls the unary endpoint at `path`, whose result the client has no use for itself and so

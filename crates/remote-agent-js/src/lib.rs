@@ -27,6 +27,12 @@ pub fn invalid_argument(name: &str, cause: &str) -> JsValue {
     invalid(name, cause).into()
 }
 
+/// The error for a frame that holds one.
+#[wasm_bindgen(js_name = serverError)]
+pub fn server_error(error: &JsValue) -> JsValue {
+    argument::<ApiError>("error", error).map_or_else(|unreadable| unreadable, Thrown::from).into()
+}
+
 /// A patched copy of `document`.
 #[wasm_bindgen(js_name = applyPatch)]
 pub fn apply_patch(document: &JsValue, patch: &JsValue) -> Result<JsValue, Thrown> {

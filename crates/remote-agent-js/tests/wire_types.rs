@@ -42,6 +42,9 @@ fn generate() -> String {
     all.visit::<wire::AgentStreamChunk>();
     all.visit::<wire::Comparison>();
     all.visit::<wire::Deleted>();
+    all.visit::<wire::ExportRequest>();
+    all.visit::<wire::ImportProgress>();
+    all.visit::<wire::ImportReport>();
     all.visit::<wire::ModelChoice>();
     all.visit::<wire::Provenance>();
     all.visit::<wire::ReplayRequest>();

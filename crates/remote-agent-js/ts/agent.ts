@@ -8,6 +8,7 @@ import {
   optionsOf,
   signalOf,
 } from './options.js';
+import { type ImportOptions, type ImportSource, exportFile, importFile } from './transfer.js';
 import { type AgentTurn, toTurn } from './turn.js';
 import type { AgentInit, SessionSnapshot, SnapshotLookup } from './types.js';
 import { AgentHandle } from './wasm/binding.js';
@@ -79,6 +80,13 @@ export interface AgentAPI<State = unknown> {
   getShared(token: string): Promise<wire.SharedHistory>;
   /** Copies what a token shows into a new session of yours, and opens a chat at its end. */
   continueShared(token: string): Promise<AgentChat<State>>;
+  /**
+   * Adds what is new in an export of forkline's or of another product. It rejects if no
+   * conversation could be read, and then the error's `details` are the report.
+   */
+  import(file: ImportSource, options?: ImportOptions): Promise<wire.ImportReport>;
+  /** Your conversations as one file, to read with `text()`, `blob()` or `body`. */
+  export(request?: wire.ExportRequest): Promise<Response>;
 }
 
 function undefinedIfNotFound(error: unknown): undefined {
@@ -127,6 +135,8 @@ export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State>
       await request('/unshare', { token });
     },
     getShared: (token) => request('/getShared', { token }),
+    import: (file, importing) => importFile(agent, file, importing),
+    export: (wanted) => exportFile(agent, wanted),
     continueShared: async (token) =>
       new Chat(await agent.loadChat(await request('/copyShared', { token }), undefined)),
   };

@@ -4,6 +4,7 @@ export type { AgentChat, Lanes, ReplayOptions } from './chat-api.js';
 export { AgentError } from './error.js';
 export type { AbortOptions, Choices, HeaderSource, HeaderValues, SendOptions } from './options.js';
 export type { AgentInterrupt, AgentResponse } from './response.js';
+export type { ImportOptions, ImportSource } from './transfer.js';
 export type { AgentChunk, AgentTurn, DetachedTask, PollOptions } from './turn.js';
 export type * from './types.js';
 export type { ChatView, TurnView } from './view.js';
@@ -17,6 +18,11 @@ export type {
   Comparison,
   Deleted,
   DiffSpan,
+  ExportFormat,
+  ExportRequest,
+  ImportProgress,
+  ImportRemark,
+  ImportReport,
   Media,
   ModelChoice,
   ModelChunk,

@@ -226,9 +226,106 @@ kind: DiffKind,
 text: string, };
 
 /**
+ * What an export is written as.
+ */
+export type ExportFormat = "forkline" | "genkit" | "markdown" | "dpo-trl" | "dpo-openai";
+
+/**
+ * Asks for an export of all of the caller's sessions, or of one.
+ */
+export type ExportRequest = {
+/**
+ * The format.
+ */
+format: ExportFormat,
+/**
+ * Only this session.
+ */
+sessionId?: SessionId,
+/**
+ * Only the branch that ends at this snapshot, with the picks along it.
+ */
+snapshotId?: SnapshotId, };
+
+/**
  * Why a turn, or one call of a model, ended.
  */
 export type FinishReason = "stop" | "length" | "blocked" | "interrupted" | "other" | "unknown" | "aborted" | "detached" | "failed";
+
+/**
+ * How far an import has come.
+ */
+export type ImportProgress = {
+/**
+ * The part of the input that has been read, from 0 to 1.
+ */
+fraction: number,
+/**
+ * How many conversations have been read.
+ */
+conversations: number, };
+
+/**
+ * One thing that an import has to say, about one or more conversations.
+ */
+export type ImportRemark = {
+/**
+ * What happened.
+ */
+message: string,
+/**
+ * How often.
+ */
+count: number,
+/**
+ * The conversations or files that it happened in. A long list is cut short.
+ */
+places: Array<string>, };
+
+/**
+ * What an import brought in, and what it did not.
+ */
+export type ImportReport = {
+/**
+ * The products whose formats were recognised.
+ */
+formats: Array<string>,
+/**
+ * Conversations that are new.
+ */
+added: number,
+/**
+ * Conversations that were there, and gained snapshots or picks.
+ */
+updated: number,
+/**
+ * Conversations that were there already.
+ */
+unchanged: number,
+/**
+ * Conversations that hold no message, and so were left out.
+ */
+empty: number,
+/**
+ * Conversations or files that could not be read.
+ */
+failed: number,
+/**
+ * Snapshots that are new.
+ */
+snapshots: number,
+/**
+ * The head of the most recently active conversation that was read.
+ */
+latest?: SnapshotId,
+/**
+ * What could not be read, and why.
+ */
+failures: Array<ImportRemark>,
+/**
+ * What was repaired, replaced or left out within the conversations that came in.
+ */
+notes: Array<ImportRemark>, };
 
 /**
  * How far the download of a model has come.
@@ -331,7 +428,7 @@ loading?: Loading, };
 /**
  * The operation that made a snapshot.
  */
-export type Origin = "turn" | "variant" | "lane" | "regenerate" | "edit" | "editReply" | "replay" | "merge" | "copy";
+export type Origin = "turn" | "variant" | "lane" | "regenerate" | "edit" | "editReply" | "replay" | "merge" | "copy" | "import";
 
 /**
  * One piece of a message: at most one of `text`, `reasoning`, `media`, `resource`,

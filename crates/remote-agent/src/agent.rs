@@ -10,6 +10,7 @@ use forkline_protocol::{
     SessionId, SessionPage, SessionSnapshot, SessionsRequest, Siblings, SnapshotId, SnapshotIds,
     SnapshotStatus, Status, parse_json,
 };
+use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -206,7 +207,19 @@ impl RemoteAgent {
 
     /// Makes a call, learns from the reply what the server is, and turns a rejection into an error.
     pub(crate) async fn call(&self, call: Call, body: String) -> Result<Reply, AgentError> {
-        let endpoint = call.endpoint;
+        self.exchange(call.endpoint, self.transport().call(call, body)).await
+    }
+
+    pub(crate) fn transport(&self) -> &dyn Transport {
+        &*self.0.transport
+    }
+
+    /// `sending` is not started if the server is known to lack the endpoint.
+    pub(crate) async fn exchange(
+        &self,
+        endpoint: Endpoint,
+        sending: BoxFuture<'_, Result<Reply, ApiError>>,
+    ) -> Result<Reply, AgentError> {
         let check_support = |server: Server| match server {
             Server::Plain if !endpoint.is_genkit() => {
                 Err(AgentError::unimplemented(&format!("'{}'", &endpoint.path()[1..])))
@@ -214,7 +227,7 @@ impl RemoteAgent {
             _ => Ok(()),
         };
         check_support(self.server())?;
-        let reply = self.0.transport.call(call, body).await?;
+        let reply = sending.await?;
         check_support(self.learn(endpoint, &reply))?;
         match reply.code {
             200 => Ok(reply),
@@ -270,6 +283,6 @@ pub(crate) fn none_if<T>(
     }
 }
 
-fn unreadable(cause: serde_json::Error) -> AgentError {
+pub(crate) fn unreadable(cause: serde_json::Error) -> AgentError {
     AgentError::new(Status::Internal, format!("the server sent an unreadable result: {cause}"))
 }

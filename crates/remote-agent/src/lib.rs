@@ -24,6 +24,7 @@ mod layout;
 mod load;
 mod runtime;
 mod share;
+mod transfer;
 mod transport;
 mod tree;
 mod turn;
@@ -39,8 +40,9 @@ pub use forkline_protocol::{
 };
 pub use layout::Placed;
 pub use runtime::Task;
+pub use transfer::Download;
 #[cfg(any(target_arch = "wasm32", feature = "reqwest"))]
 pub use transport::{Headers, Http};
-pub use transport::{Reply, Transport};
+pub use transport::{Reply, Transport, Upload};
 pub use tree::Tree;
 pub use turn::{Chunk, Interrupt, Response, Turn, TurnStream};

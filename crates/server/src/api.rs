@@ -21,6 +21,7 @@ use crate::body::Uploads;
 use crate::metrics::{Requests, endpoint_name};
 use crate::quota::{Account, Quota, Usage};
 use crate::response::{self, Refusal};
+use crate::transfers::{self, Transfers};
 use crate::{Auth, Limits, Origin, access, body, request};
 
 /// How agents are served. By default: to one owner, under a loopback name, and to no other site.
@@ -35,6 +36,7 @@ pub struct Api {
     pub(crate) limits: Limits,
     usage: Arc<Mutex<Usage>>,
     uploads: Arc<Uploads>,
+    transfers: Transfers,
     pub(crate) requests: Arc<Mutex<Requests>>,
 }
 
@@ -141,9 +143,20 @@ impl Api {
             Some(Err(_)) if endpoint == Endpoint::Abort => call.early = false,
             taken => taken.unwrap_or(Ok(()))?,
         }
-        let upload = self.uploads.read(head, body, &self.limits).await?;
-        let gated = quota.map(|quota| agent.behind(quota));
-        let answer = gated.as_ref().unwrap_or(agent).handle(owner, call, &upload.bytes).await;
+        let transfer = matches!(endpoint, Endpoint::Import | Endpoint::Export)
+            .then(|| self.transfers.begin(&owner, self.auth.is_local()))
+            .transpose()?;
+        let answer = if endpoint == Endpoint::Import && agent.has_store() {
+            transfers::import(agent, owner, call.stream, (head, body), &self.limits).await?
+        } else {
+            let upload = self.uploads.read(head, body, &self.limits).await?;
+            let gated = quota.map(|quota| agent.behind(quota));
+            gated.as_ref().unwrap_or(agent).handle(owner, call, &upload.bytes).await
+        };
+        let answer = match transfer {
+            Some(transfer) => transfer.lasting_for(answer),
+            None => answer,
+        };
         Ok(response::with_cookie(response::answer(answer), cookie))
     }
 

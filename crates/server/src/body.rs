@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_LENGTH;
 use axum::http::request::Parts;
@@ -50,17 +50,12 @@ impl Uploads {
         body: &mut Body,
         limits: &Limits,
     ) -> Result<Upload<'_>, Refusal> {
-        let declared = head.headers.get(CONTENT_LENGTH);
-        let declared = declared.and_then(|it| it.to_str().ok()?.parse().ok());
-        check_size(declared.unwrap_or(0), limits)?;
+        let mut incoming =
+            Incoming::new(head, body, limits.body_bytes as u64, limits.client_timeout)?;
+        let declared = incoming.declared.map(|bytes| bytes as usize);
         let mut upload = Upload { bytes: Vec::new(), counted: 0, uploads: self };
-        let mut deadline = Instant::now() + limits.client_timeout;
-        while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())? {
-            let frame = frame.map_err(|_| ApiError::invalid("the request body was cut short"))?;
-            let Some(bytes) = frame.data_ref() else { continue };
-            let size = upload.bytes.len() + bytes.len();
-            check_size(size, limits)?;
-            if size > SMALL_BYTES {
+        while let Some(bytes) = incoming.next().await? {
+            if upload.bytes.len() + bytes.len() > SMALL_BYTES {
                 upload.counted += bytes.len();
                 let others = self.0.fetch_add(bytes.len(), Ordering::Relaxed);
                 if others > limits.body_bytes.saturating_mul(LARGEST_AT_ONCE) {
@@ -71,19 +66,56 @@ impl Uploads {
                 let most = declared.unwrap_or(limits.body_bytes.min(Limits::default().body_bytes));
                 upload.bytes.reserve(most.saturating_sub(upload.bytes.len()));
             }
-            upload.bytes.extend_from_slice(bytes);
-            let earned = Duration::from_secs_f64(bytes.len() as f64 / MIN_BYTES_PER_SECOND);
-            deadline = (deadline + earned).min(Instant::now() + limits.client_timeout);
+            upload.bytes.extend_from_slice(&bytes);
         }
         Ok(upload)
     }
 }
 
-fn check_size(bytes: usize, Limits { body_bytes, .. }: &Limits) -> Result<(), Refusal> {
-    if bytes <= *body_bytes {
+/// A body as it arrives, which must be neither too large nor too slow.
+pub(crate) struct Incoming<'a> {
+    body: &'a mut Body,
+    declared: Option<u64>,
+    received: u64,
+    most: u64,
+    patience: Duration,
+    /// What is left of the time that the client has earned.
+    time_left: Duration,
+}
+
+impl<'a> Incoming<'a> {
+    pub(crate) fn new(
+        head: &Parts,
+        body: &'a mut Body,
+        most: u64,
+        patience: Duration,
+    ) -> Result<Self, Refusal> {
+        let declared = head.headers.get(CONTENT_LENGTH);
+        let declared = declared.and_then(|it| it.to_str().ok()?.parse().ok());
+        check_size(declared.unwrap_or(0), most)?;
+        Ok(Self { body, declared, received: 0, most, patience, time_left: patience })
+    }
+
+    pub(crate) async fn next(&mut self) -> Result<Option<Bytes>, Refusal> {
+        let deadline = Instant::now() + self.time_left;
+        let frame = timeout_at(deadline, self.body.frame()).await.map_err(|_| too_slow())?;
+        let frame =
+            frame.transpose().map_err(|_| ApiError::invalid("the request body was cut short"))?;
+        // Only trailers are not data, and they come last.
+        let Some(bytes) = frame.and_then(|frame| frame.into_data().ok()) else { return Ok(None) };
+        self.received += bytes.len() as u64;
+        check_size(self.received, self.most)?;
+        let earned = Duration::from_secs_f64(bytes.len() as f64 / MIN_BYTES_PER_SECOND);
+        self.time_left = (deadline + earned - Instant::now()).min(self.patience);
+        Ok(Some(bytes))
+    }
+}
+
+fn check_size(bytes: u64, most: u64) -> Result<(), Refusal> {
+    if bytes <= most {
         return Ok(());
     }
-    let message = format!("the request body is larger than the limit of {body_bytes} bytes");
+    let message = format!("the request body is larger than the limit of {most} bytes");
     Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, ApiError::invalid(message)))
 }
 

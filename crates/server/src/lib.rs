@@ -19,9 +19,10 @@ mod probes;
 mod quota;
 mod request;
 mod response;
+mod transfers;
 
 pub use access::{Origin, OriginError};
 pub use api::Api;
-pub use auth::{Auth, AuthError, Jwt};
+pub use auth::{Auth, AuthError, Jwt, named_owner};
 pub use limits::Limits;
 pub use probes::probes;

@@ -9,6 +9,9 @@ use std::time::Duration;
 pub struct Limits {
     /// A larger request body gets status 413. 32 MiB by default.
     pub body_bytes: usize,
+    /// A larger file to import gets status 413, and an archive may unpack to four times as much.
+    /// 2 GiB by default.
+    pub import_bytes: u64,
     /// How many turns one owner may have running. 32 by default.
     pub running_turns: NonZeroU32,
     /// How many turns all owners together may have running. 4,096 by default.
@@ -29,6 +32,7 @@ impl Default for Limits {
         let count = |count| NonZeroU32::new(count).expect("no default is zero");
         Self {
             body_bytes: 32 << 20,
+            import_bytes: 2 << 30,
             running_turns: count(32),
             total_running_turns: count(4096),
             turns_per_minute: count(120),

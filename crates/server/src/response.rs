@@ -57,6 +57,11 @@ pub(crate) fn answer(answer: Answer) -> Response {
             ];
             (headers, Body::from_stream(frames.map(Ok::<_, Infallible>))).into_response()
         }
+        Answer::File(content_type, body) => {
+            let headers =
+                [(CONTENT_TYPE, header(content_type)), (CACHE_CONTROL, header("no-store"))];
+            (headers, Body::from_stream(body)).into_response()
+        }
     }
 }
 

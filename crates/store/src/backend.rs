@@ -121,6 +121,13 @@ pub(crate) struct OutputRow {
     pub body: Vec<u8>,
 }
 
+/// One variant that a pick passed over.
+pub(crate) struct PickRow {
+    pub chosen: Key,
+    pub order: u32,
+    pub passed_over: Key,
+}
+
 pub(crate) struct ShareRow {
     /// Hexadecimal digits.
     pub token: String,
@@ -141,12 +148,15 @@ pub(crate) enum Reservation {
 /// ignores the `key` of the row that it is given and returns the real one.
 pub(crate) trait Rows: SearchRows {
     fn scope(&mut self, scope: &Scope) -> Result<Option<Key>>;
+    fn scopes(&mut self) -> Result<Vec<Scope>>;
     fn insert_scope(&mut self, scope: &Scope) -> Result<Key>;
 
     fn session(&mut self, key: Key) -> Result<SessionRow>;
     fn session_by_id(&mut self, scope: Key, id: &SessionId) -> Result<Option<SessionRow>>;
     /// By falling `(updated_at, key)`, starting below `before`.
     fn sessions(&mut self, scope: Key, before: (Time, Key), limit: u32) -> Result<Vec<SessionRow>>;
+    /// By rising key.
+    fn session_ids(&mut self, scope: Key) -> Result<Vec<SessionId>>;
     fn insert_session(&mut self, scope: Key, session: &SessionRow) -> Result<Key>;
     fn update_session(&mut self, session: &SessionRow) -> Result<()>;
     fn delete_session(&mut self, key: Key) -> Result<()>;
@@ -160,6 +170,7 @@ pub(crate) trait Rows: SearchRows {
     /// In no particular order, like every list of snapshots here.
     fn fan(&mut self, session: Key, fan: u32) -> Result<Vec<SnapshotRow>>;
     fn session_nodes(&mut self, session: Key) -> Result<Vec<NodeRow>>;
+    fn session_contents(&mut self, session: Key) -> Result<Vec<ContentRow>>;
     /// With no parent, the roots.
     fn child_nodes(&mut self, session: Key, parent: Option<Key>) -> Result<Vec<NodeRow>>;
     /// Counts to 2 at most.
@@ -180,6 +191,7 @@ pub(crate) trait Rows: SearchRows {
     /// Also removes its output, its run, its shares and the picks that it is in.
     fn delete_snapshot(&mut self, key: Key) -> Result<()>;
 
+    fn session_picks(&mut self, session: Key) -> Result<Vec<PickRow>>;
     fn insert_pick(&mut self, chosen: Key, order: u32, passed_over: &[Key]) -> Result<()>;
 
     fn insert_run(&mut self, key: Key, node: &str, lease_until: Time, saved: &[u8]) -> Result<()>;
@@ -203,12 +215,15 @@ pub(crate) trait Rows: SearchRows {
     fn reservation(&mut self, scope: Key, id: &SnapshotId) -> Result<Option<Reservation>>;
     /// Replaces any earlier reservation of the id.
     fn reserve(&mut self, scope: Key, id: &SnapshotId, reservation: Reservation) -> Result<()>;
+    /// Frees the id, and returns whether it was reserved.
+    fn release(&mut self, scope: Key, id: &SnapshotId) -> Result<bool>;
     fn forget_stops(&mut self, now: Time) -> Result<()>;
 
     /// The share `token`, if it is in a scope of `agent`.
     fn share(&mut self, agent: &str, token: &str) -> Result<Option<ShareRow>>;
     /// Newest first.
     fn shares(&mut self, scope: Key) -> Result<Vec<ShareRow>>;
+    fn session_shares(&mut self, session: Key) -> Result<Vec<ShareRow>>;
     fn count_shares(&mut self, scope: Key) -> Result<i64>;
     fn insert_share(&mut self, share: &ShareRow) -> Result<()>;
     fn delete_share(&mut self, token: &str) -> Result<()>;

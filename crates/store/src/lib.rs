@@ -21,6 +21,7 @@ mod signals;
 mod sql;
 mod sqlite;
 mod store;
+mod transfer;
 mod tree;
 
 pub use begin::{Begun, NewFan, NewTurn};
@@ -32,3 +33,4 @@ pub use history::{Conversation, Divergence, Snapshot};
 pub use runs::{Run, RunKey};
 pub use signals::Watch;
 pub use store::{Owner, Scope, Store, StoreOptions};
+pub use transfer::{Imported, PreparedSession};

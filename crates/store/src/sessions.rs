@@ -8,7 +8,7 @@ use crate::{Scope, Store, StoreError};
 
 const DEFAULT_PAGE: u32 = 50;
 const LARGEST_PAGE: u32 = 1000;
-const MAX_TITLE_CHARS: usize = 500;
+pub(crate) const MAX_TITLE_CHARS: usize = 500;
 
 impl Store {
     /// A page of sessions, the most recently active first.

@@ -114,9 +114,12 @@ impl Store {
     }
 }
 
+pub(crate) fn is_token(text: &str) -> bool {
+    text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 fn find(rows: &mut dyn Rows, agent: &str, token: &str) -> Result<ShareRow> {
-    let is_token = token.len() == 32 && token.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let share = if is_token { rows.share(agent, token)? } else { None };
+    let share = if is_token(token) { rows.share(agent, token)? } else { None };
     share.ok_or(StoreError::ShareNotFound)
 }
 

@@ -76,15 +76,9 @@ impl Store {
                     rows.child_nodes(chosen.session, chosen.parent)?.into_iter().map(|it| it.row),
                 );
             }
-            let is_rival = |other: &&SnapshotRow| {
-                other.key != chosen.key
-                    && (other.parent, other.input) == (chosen.parent, chosen.input)
-            };
-            let rivals: HashSet<Key> =
-                shown.iter().filter(is_rival).map(|other| other.key).collect();
             let session = rows.session(chosen.session)?;
             let counter = session.counter + 1;
-            rows.insert_pick(chosen.key, counter, &Vec::from_iter(rivals))?;
+            rows.insert_pick(chosen.key, counter, &chosen.rivals_among(&shown))?;
             rows.update_session(&SessionRow {
                 head: chosen.key,
                 counter,
@@ -93,6 +87,17 @@ impl Store {
             })
         })
         .await
+    }
+}
+
+impl SnapshotRow {
+    /// The keys of its variants among `shown`, each once.
+    pub(crate) fn rivals_among<'a>(&self, shown: impl IntoIterator<Item = &'a Self>) -> Vec<Key> {
+        let is_rival = |other: &&Self| {
+            other.key != self.key && (other.parent, other.input) == (self.parent, self.input)
+        };
+        let rivals: HashSet<Key> = shown.into_iter().filter(is_rival).map(|it| it.key).collect();
+        Vec::from_iter(rivals)
     }
 }
 

@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use forkline_protocol::{
     AbortResult, AgentStreamChunk, ApiError, FinishReason, Lookup, MAX_FAN, ModelChunk, PatchOp,
-    Seen, SideState, SnapshotId, SnapshotIds, SnapshotStatus, Status,
+    Seen, SideState, SnapshotId, SnapshotIds, SnapshotStatus, Status, check_id,
 };
 use forkline_store::{Content, Scope};
 use futures_util::future::join_all;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::frames::{self, Reader};
-use super::input::check_id;
 use super::required;
 use crate::turn::{Live, Stop, announcement, ending_of};
 use crate::{Agent, Answer};

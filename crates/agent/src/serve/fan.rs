@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use forkline_protocol::{
     ApiError, Base, FanEntry, FanRequest, MAX_FAN, Origin, Provenance, SessionId, SnapshotId,
-    SnapshotStatus, Status,
+    SnapshotStatus, Status, check_id,
 };
 use forkline_store::{Begun, Content, Input, NewFan, NewTurn, Scope, Store, StoreError};
 
 use super::frames::{self, Reader, StopOnDrop};
-use super::input::{check_id, check_reply};
+use super::input::check_reply;
 use crate::turn::{Job, Live, Task, spawn_stored};
 use crate::{Agent, Answer, Seat};
 

@@ -9,8 +9,6 @@ use forkline_store::{Conversation, Input};
 
 use crate::Agent;
 
-const MAX_ID_BYTES: usize = 512;
-
 impl Agent {
     pub(super) fn checked_input(&self, input: AgentInput) -> Result<Input, ApiError> {
         let resume = input.resume.filter(|resume| *resume != Resume::default());
@@ -60,14 +58,6 @@ pub(super) fn check_reply(reply: &Message) -> Result<(), ApiError> {
         return Err(ApiError::invalid("a reply has role 'model', and no tool parts"));
     }
     check_content(reply, "reply")
-}
-
-pub(super) fn check_id(id: &str, name: &str) -> Result<(), ApiError> {
-    if id.trim().is_empty() || id.len() > MAX_ID_BYTES {
-        let message = format!("'{name}' must not be blank, or longer than {MAX_ID_BYTES} bytes");
-        return Err(ApiError::invalid(message));
-    }
-    Ok(())
 }
 
 fn check_content(message: &Message, name: &str) -> Result<(), ApiError> {

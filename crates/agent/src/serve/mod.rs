@@ -6,11 +6,12 @@ mod fan;
 mod frames;
 mod input;
 mod replay;
+mod transfer;
 mod turn;
 
 use bytes::Bytes;
 use forkline_protocol::{
-    AgentInfo, ApiError, Call, Deleted, Endpoint, Lookup, RequestBody, ResponseBody, Status,
+    AgentInfo, ApiError, Call, Deleted, Endpoint, Lookup, RequestBody, ResponseBody,
 };
 use forkline_store::{Owner, Scope};
 use futures_util::stream::BoxStream;
@@ -18,6 +19,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::Agent;
+use crate::transfer::{ReadLimits, Source};
 use crate::turn::Stop;
 
 /// An agent's answer to a call.
@@ -26,6 +28,8 @@ pub enum Answer {
     Json(u16, Bytes),
     /// A stream of frames, under HTTP status 200. It always ends with a result or an error.
     Frames(BoxStream<'static, Bytes>),
+    /// A file of this content type, under HTTP status 200. An error must cut the connection.
+    File(&'static str, BoxStream<'static, Result<Bytes, ApiError>>),
 }
 
 impl Answer {
@@ -60,15 +64,14 @@ impl Agent {
     }
 
     async fn dispatch(&self, scope: &Scope, call: Call, body: &[u8]) -> Result<Answer, ApiError> {
-        if call.endpoint == Endpoint::Turn {
-            return self.turn(scope, call, body).await;
-        }
-        let store = self.store().map_err(|error| match call.endpoint.is_genkit() {
-            true => error,
-            false => ApiError { status: Status::Unimplemented, ..error },
-        })?;
+        let store = match call.endpoint {
+            Endpoint::Turn => return self.turn(scope, call, body).await,
+            Endpoint::GetSnapshot | Endpoint::Abort => self.store()?,
+            _ => self.store_for_extensions()?,
+        };
         Ok(match call.endpoint {
-            Endpoint::Turn | Endpoint::Info => {
+            Endpoint::Turn => unreachable!("a turn needs no store, and was answered above"),
+            Endpoint::Info => {
                 Answer::result(AgentInfo { name: self.name().into(), models: self.0.models.info() })
             }
             Endpoint::GetSnapshot => {
@@ -108,6 +111,11 @@ impl Agent {
             Endpoint::Unshare => Answer::result(store.unshare(scope, &token(body)?).await?),
             Endpoint::GetShared => Answer::result(store.shared(&scope.agent, &token(body)?).await?),
             Endpoint::CopyShared => Answer::result(store.copy_shared(scope, &token(body)?).await?),
+            Endpoint::Import => {
+                let (owner, file) = (scope.owner.clone(), Source::Bytes(body.to_vec().into()));
+                self.handle_import(owner, call.stream, file, ReadLimits::default()).await
+            }
+            Endpoint::Export => transfer::export(store, scope, data(body)?).await?,
             Endpoint::DeleteBranch => {
                 let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
                 self.stop_deleted(scope, store.delete_branch(scope, &id).await?)

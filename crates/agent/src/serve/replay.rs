@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use forkline_protocol::{
-    ApiError, Base, FanEntry, FinishReason, Frame, Origin, ReplayRequest, SnapshotId,
+    ApiError, Base, FanEntry, FinishReason, Frame, Origin, ReplayRequest, SnapshotId, check_id,
 };
 use forkline_store::{Content, Divergence, Scope};
 use futures_util::{StreamExt, stream};
@@ -12,7 +12,6 @@ use tokio::sync::mpsc;
 
 use super::fan::Common;
 use super::frames::{self, Reader};
-use super::input::check_id;
 use crate::turn::Live;
 use crate::{Agent, Answer};
 

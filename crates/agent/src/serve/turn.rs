@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use forkline_protocol::{
     AgentInit, AgentOutput, ApiError, Base, Call, FanEntry, FinishReason, Frame, Origin, Status,
-    TurnRequest,
+    TurnRequest, check_id,
 };
 use forkline_store::{Scope, StoreError};
 
 use super::fan::Common;
 use super::frames::{self, Reader, StopOnDrop};
-use super::input::check_id;
 use super::parse;
 use crate::turn::{Job, Live, Task, spawn_stateless};
 use crate::{Agent, Answer};

@@ -10,8 +10,8 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, ReadableStreamDefaultReader, ReadableStreamReadResult};
 
-use super::Reply;
 use super::http::{Headers, invalid_header, unreachable};
+use super::{Reply, Upload};
 
 #[derive(Clone, Default)]
 pub(super) struct Client {}
@@ -21,7 +21,7 @@ impl Client {
         &self,
         url: String,
         headers: Headers,
-        body: String,
+        body: Upload,
     ) -> impl Future<Output = Result<Reply, ApiError>> + Send {
         // WebAssembly has one thread, so the rest of the crate can be `Send` on every target.
         SendWrapper::new(fetch(url, headers, body))
@@ -41,12 +41,16 @@ impl Drop for Connection {
     }
 }
 
-async fn fetch(url: String, headers: Headers, body: String) -> Result<Reply, ApiError> {
+async fn fetch(url: String, headers: Headers, body: Upload) -> Result<Reply, ApiError> {
     // gloo-net's own setter throws on an invalid header.
     let raw_headers = web_sys::Headers::new().map_err(failure)?;
     for (name, value) in &headers {
         raw_headers.set(name, value).map_err(|_| invalid_header(name))?;
     }
+    let body: JsValue = match body {
+        Upload::Bytes(bytes) => Uint8Array::from(&*bytes).into(),
+        Upload::Blob(blob) => blob.take().into(),
+    };
     let controller = AbortController::new().map_err(failure)?;
     let request = Request::post(&url)
         .headers(gloo_net::http::Headers::from_raw(raw_headers))

@@ -11,7 +11,7 @@ use futures_util::future::BoxFuture;
 use super::browser::Client;
 #[cfg(not(target_arch = "wasm32"))]
 use super::native::Client;
-use super::{Reply, Transport};
+use super::{Reply, Transport, Upload};
 
 /// Names and values of HTTP headers.
 pub type Headers = Vec<(String, String)>;
@@ -94,6 +94,10 @@ impl Http {
 
 impl Transport for Http {
     fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>> {
+        self.upload(call, body.into_bytes().into())
+    }
+
+    fn upload(&self, call: Call, body: Upload) -> BoxFuture<'_, Result<Reply, ApiError>> {
         Box::pin(async move {
             let mut headers = self.headers.clone();
             if let Some(source) = &self.header_source {
@@ -101,7 +105,10 @@ impl Transport for Http {
             }
             let accept = if call.stream { "text/event-stream" } else { "application/json" };
             headers.push(("accept".into(), accept.into()));
-            headers.push(("content-type".into(), "application/json".into()));
+            let is_file = call.endpoint == Endpoint::Import;
+            let content_type =
+                if is_file { "application/octet-stream" } else { "application/json" };
+            headers.push(("content-type".into(), content_type.into()));
             self.client.post(self.url_for(&call), headers, body).await
         })
     }

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use forkline_protocol::{ApiError, SERVER_HEADER};
 use futures_util::{StreamExt, TryStreamExt};
-use reqwest::header::{HeaderMap, HeaderName};
+use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName};
 
-use super::Reply;
 use super::http::{Headers, invalid_header, unreachable};
+use super::{Reply, Upload};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -22,7 +22,7 @@ impl Client {
         &self,
         url: String,
         headers: Headers,
-        body: String,
+        body: Upload,
     ) -> Result<Reply, ApiError> {
         let build = || reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).build();
         let client = self.0.get_or_init(|| build().map_err(failure)).clone()?;
@@ -32,6 +32,21 @@ impl Client {
             let (name, value) = parsed.ok_or_else(|| invalid_header(&name))?;
             header_map.insert(name, value);
         }
+        let body: reqwest::Body = match body {
+            Upload::Bytes(bytes) => bytes.into(),
+            Upload::Path(path) => {
+                let unreadable =
+                    |cause| ApiError::invalid(format!("cannot read {}: {cause}", path.display()));
+                let file = tokio::fs::File::open(&path).await.map_err(unreadable)?;
+                let metadata = file.metadata().await.map_err(unreadable)?;
+                if metadata.is_dir() {
+                    return Err(ApiError::invalid("a folder cannot be uploaded; zip it first"));
+                }
+                // So that a file that is too large is refused before it is sent.
+                header_map.insert(CONTENT_LENGTH, metadata.len().into());
+                file.into()
+            }
+        };
         let response =
             client.post(url).headers(header_map).body(body).send().await.map_err(failure)?;
         Ok(Reply {

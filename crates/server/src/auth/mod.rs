@@ -107,6 +107,14 @@ impl fmt::Debug for Auth {
     }
 }
 
+/// The owner that an operator means by `name`: one whose whole id that is, or else the one that a
+/// token with this `sub` signs in as.
+pub fn named_owner(name: &str) -> Owner {
+    let is_whole = name == Owner::default().id()
+        || matches!(name.split_once(':'), Some(("jwt" | "user" | "visitor", _)));
+    if is_whole { Owner::new(name) } else { Owner::new(&format!("jwt:{name}")) }
+}
+
 fn owner(kind: &str, user: &str) -> Result<Owner, ApiError> {
     if user.is_empty() || user.len() > MAX_USER_BYTES || user.contains(char::is_control) {
         let rule = format!("a user's id has 1 to {MAX_USER_BYTES} bytes and no control characters");

@@ -37,7 +37,23 @@ macro_rules! select_nodes {
     };
 }
 
-pub(super) use {select_nodes, select_sessions, select_snapshots};
+macro_rules! select_contents {
+    ($from:literal, $condition:literal) => {
+        select_snapshots!(
+            ", sessions.id, p.id, i.body, coalesce(o.body, r.saved) FROM ",
+            $from,
+            " CROSS JOIN sessions
+             LEFT JOIN snapshots p ON p.key = s.parent
+             LEFT JOIN inputs i ON i.key = s.input
+             LEFT JOIN outputs o ON o.snapshot = s.key
+             LEFT JOIN runs r ON r.snapshot = s.key
+             WHERE sessions.key = s.session AND ",
+            $condition
+        )
+    };
+}
+
+pub(super) use {select_contents, select_nodes, select_sessions, select_snapshots};
 
 pub(super) fn session_row(row: &impl Columns) -> Result<SessionRow> {
     Ok(SessionRow {

@@ -3,16 +3,16 @@
 use forkline_protocol::{SessionId, SnapshotId};
 
 use super::read::{
-    content_row, node_row, select_nodes, select_sessions, select_snapshots, session_row, share_row,
-    snapshot_row,
+    content_row, node_row, select_contents, select_nodes, select_sessions, select_snapshots,
+    session_row, share_row, snapshot_row,
 };
 use super::search::{enter_input, enter_output};
 use super::{Columns, Sql, Value};
 use crate::backend::{
-    ContentRow, InputRow, Key, NodeRow, OutputRow, Reservation, Result, Rows, SessionRow, ShareRow,
-    SnapshotRow, Time,
+    ContentRow, InputRow, Key, NodeRow, OutputRow, PickRow, Reservation, Result, Rows, SessionRow,
+    ShareRow, SnapshotRow, Time,
 };
-use crate::{Scope, StoreError};
+use crate::{Owner, Scope, StoreError};
 
 macro_rules! params {
     ($($value:expr),*) => { &[$(Value::from($value)),*] };
@@ -23,6 +23,13 @@ impl<S: Sql> Rows for S {
         self.lock_scope(scope)?;
         let sql = "SELECT key FROM scopes WHERE owner = ? AND agent = ?";
         self.one(sql, params![scope.owner.id(), &*scope.agent], |row| row.number(0))
+    }
+
+    fn scopes(&mut self) -> Result<Vec<Scope>> {
+        self.all("SELECT owner, agent FROM scopes ORDER BY key", params![], |row| {
+            let (owner, agent): (String, String) = (row.text(0)?, row.text(1)?);
+            Ok(Scope { owner: Owner::new(&owner), agent: agent.into() })
+        })
     }
 
     fn insert_scope(&mut self, scope: &Scope) -> Result<Key> {
@@ -46,6 +53,11 @@ impl<S: Sql> Rows for S {
             "WHERE scope = ? AND (updated_at, key) < (?, ?) ORDER BY updated_at DESC, key DESC LIMIT ?"
         );
         self.all(sql, params![scope, before.0, before.1, limit], |row| session_row(row))
+    }
+
+    fn session_ids(&mut self, scope: Key) -> Result<Vec<SessionId>> {
+        let sql = "SELECT id FROM sessions WHERE scope = ? ORDER BY key";
+        self.all(sql, params![scope], |row| row.text(0))
     }
 
     fn insert_session(&mut self, scope: Key, session: &SessionRow) -> Result<Key> {
@@ -106,6 +118,11 @@ impl<S: Sql> Rows for S {
         self.all(select_nodes!("s.session = ?"), params![session], |row| node_row(row))
     }
 
+    fn session_contents(&mut self, session: Key) -> Result<Vec<ContentRow>> {
+        let sql = select_contents!("snapshots s", "s.session = ?");
+        self.all(sql, params![session], |row| content_row(row))
+    }
+
     fn child_nodes(&mut self, session: Key, parent: Option<Key>) -> Result<Vec<NodeRow>> {
         // PostgreSQL uses no index for a comparison under which NULL equals NULL.
         let (sql, params): (_, &[_]) = match parent {
@@ -147,15 +164,7 @@ impl<S: Sql> Rows for S {
                 SELECT parent, remaining - 1 FROM snapshots JOIN chain USING (key)
                 WHERE parent IS NOT NULL AND remaining > 1
              ) ",
-            select_snapshots!(
-                ", sessions.id, p.id, i.body, coalesce(o.body, r.saved)
-                 FROM chain CROSS JOIN snapshots s CROSS JOIN sessions
-                 LEFT JOIN snapshots p ON p.key = s.parent
-                 LEFT JOIN inputs i ON i.key = s.input
-                 LEFT JOIN outputs o ON o.snapshot = s.key
-                 LEFT JOIN runs r ON r.snapshot = s.key
-                 WHERE s.key = chain.key AND sessions.key = s.session"
-            )
+            select_contents!("chain CROSS JOIN snapshots s", "s.key = chain.key")
         );
         let mut contents = self.all(sql, params![key, limit], |row| content_row(row))?;
         contents.sort_unstable_by_key(|content| std::cmp::Reverse(content.row.depth));
@@ -219,6 +228,15 @@ impl<S: Sql> Rows for S {
         statements.into_iter().try_for_each(|sql| self.change(sql, params![key]).map(drop))
     }
 
+    fn session_picks(&mut self, session: Key) -> Result<Vec<PickRow>> {
+        let sql = "SELECT chosen, picks.ordinal, passed_over
+                   FROM snapshots JOIN picks ON chosen = key WHERE session = ? ORDER BY passed_over";
+        self.all(sql, params![session], |row| {
+            let (chosen, order, passed_over) = (row.number(0)?, row.number(1)?, row.number(2)?);
+            Ok(PickRow { chosen, order, passed_over })
+        })
+    }
+
     fn insert_pick(&mut self, chosen: Key, order: u32, passed_over: &[Key]) -> Result<()> {
         self.change("UPDATE snapshots SET picked = ? WHERE key = ?", params![order, chosen])?;
         let sql = "INSERT INTO picks (chosen, ordinal, passed_over) VALUES (?, ?, ?)";
@@ -272,6 +290,11 @@ impl<S: Sql> Rows for S {
         self.change(sql, params![scope, &**id, stop_until]).map(drop)
     }
 
+    fn release(&mut self, scope: Key, id: &SnapshotId) -> Result<bool> {
+        let sql = "DELETE FROM reserved_ids WHERE scope = ? AND id = ?";
+        Ok(self.change(sql, params![scope, &**id])? > 0)
+    }
+
     fn forget_stops(&mut self, now: Time) -> Result<()> {
         self.change(S::FORGET_STOPS, params![now]).map(drop)
     }
@@ -286,6 +309,12 @@ impl<S: Sql> Rows for S {
         let sql = "SELECT token, scope, snapshot, created_at FROM shares WHERE scope = ?
                    ORDER BY created_at DESC";
         self.all(sql, params![scope], |row| share_row(row))
+    }
+
+    fn session_shares(&mut self, session: Key) -> Result<Vec<ShareRow>> {
+        let sql = "SELECT token, shares.scope, snapshot, shares.created_at
+                   FROM snapshots JOIN shares ON snapshot = key WHERE session = ? ORDER BY token";
+        self.all(sql, params![session], |row| share_row(row))
     }
 
     fn count_shares(&mut self, scope: Key) -> Result<i64> {
