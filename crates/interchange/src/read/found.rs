@@ -4,7 +4,7 @@ use std::io;
 
 use forkline_protocol::SessionRecord;
 
-const MB: u64 = 1 << 20;
+const MB: u64 = 1_000_000;
 
 /// One thing that was found in an export.
 ///
@@ -51,13 +51,20 @@ pub struct ReadLimits {
     pub total_bytes: u64,
     /// The bytes of one conversation. A larger one fails by itself.
     pub conversation_bytes: u64,
+    /// The JSON values of one conversation, each of which takes memory however short it is.
+    pub conversation_values: usize,
     /// The files in a zip or a folder.
     pub files: usize,
 }
 
 impl Default for ReadLimits {
     fn default() -> Self {
-        Self { total_bytes: 16 * 1024 * MB, conversation_bytes: 128 * MB, files: 1_000_000 }
+        Self {
+            total_bytes: 16_000 * MB,
+            conversation_bytes: 128 * MB,
+            conversation_values: 4_000_000,
+            files: 500_000,
+        }
     }
 }
 
@@ -67,7 +74,28 @@ pub enum ReadError {
     /// It could not be opened or read.
     #[error("the input could not be read: {0}")]
     Io(#[from] io::Error),
+    /// Nothing in it is a conversation.
+    #[error(
+        "the input holds no conversations from ChatGPT, Claude, Open WebUI, LibreChat, Genkit or \
+         forkline, and no lines of OpenAI messages"
+    )]
+    NoConversations,
+    /// It passes this limit on its bytes.
+    #[error("the input is larger than the limit of {} MB, once unpacked", *.0 as f64 / MB as f64)]
+    TooLarge(u64),
+    /// It passes this limit on its files.
+    #[error("the input holds more than the limit of {0} files")]
+    TooManyFiles(usize),
     /// It is a forkline export of this version.
     #[error("the export is of version {0}, which needs a newer forkline")]
     NewerVersion(u32),
+    /// It has Genkit snapshots in these two folders, and maybe in more.
+    #[error(
+        "the Genkit store has several tenants, such as '{0}' and '{1}'; name one tenant's folder, \
+         so that each goes to its own owner"
+    )]
+    SeveralTenants(String, String),
 }
+
+/// Why one conversation cannot be read, or a note about it.
+pub(super) type Reason = &'static str;
