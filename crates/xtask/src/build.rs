@@ -11,6 +11,9 @@ use anyhow::Result;
 use crate::setup::{self, Tool};
 use crate::shell::{Run, Shell, say};
 
+/// Tells the binary's build script which app to embed, so that it builds none itself.
+pub const APP_VARIABLE: &str = "FORKLINE_APP";
+
 /// Builds everything that a release ships.
 pub fn dist(shell: &Shell) -> Result<()> {
     release_app(shell)?;
@@ -78,8 +81,14 @@ fn files_under(folder: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
 
 /// Builds the release binary, which embeds `dist/`, and gives its path.
 pub fn release_binary(shell: &Shell) -> Result<PathBuf> {
-    shell.line("cargo build --release --package forkline")?.run()?;
+    release(shell, "--package forkline")?;
     Ok(shell.target_dir()?.join("release").join(program_file("forkline")))
+}
+
+/// Runs a release build in which the binary takes `dist/` as it is.
+pub fn release(shell: &Shell, args: &str) -> Result<()> {
+    let mut cargo = shell.line(&format!("cargo build --release {args}"))?;
+    cargo.env(APP_VARIABLE, shell.root.join("dist")).run()
 }
 
 /// Builds `target/npm/remote-agent`.

@@ -1,6 +1,7 @@
 //! The project's chores. Each command sets up the tools that it needs and finds missing.
 
 mod build;
+mod installs;
 mod lint;
 mod run;
 mod setup;
@@ -21,8 +22,10 @@ Usage: cargo xtask COMMAND
   dev [ARG]...        the same with debug builds, and `trunk serve` for live reload
   test [SUITE]...     run every test, or only: rust, examples, wasm, cli, npm, interop, browser,
                       postgres, nodes; with --no-skip, a missing PostgreSQL or nginx is an error
-  lint                run rustfmt, clippy, oxlint and tsc
+  lint                run rustfmt, clippy, rustdoc, cargo-deny, cargo-machete, oxlint and tsc
   dist                build target/release/forkline and the npm package in target/npm
+  installs [NAME]...  install the packages in new projects, or only: manifest, node, script, vite,
+                      worker, webpack, next, client, crates, command, library
   bench [SECTION]...  run the benchmarks; `bench --help` lists the sections
   crash [ARG]...      kill the server 200 times under load; takes --kills N and --seed S
   soak [ARG]...       hold 2,000 streams for ten minutes; takes --streams N and --minutes N
@@ -50,6 +53,7 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
         [script @ ("crash" | "soak"), args @ ..] => stress::durability(shell, script, args)?,
         ["fuzz", args @ ..] => stress::fuzz(shell, args)?,
         ["test", suites @ ..] => test::test(shell, suites)?,
+        ["installs", names @ ..] => installs::installs(shell, names)?,
         ["lint"] => lint::lint(shell)?,
         ["dist"] => build::dist(shell)?,
         ["setup"] => setup::everything(shell)?,

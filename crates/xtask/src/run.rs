@@ -69,7 +69,7 @@ pub fn bench(shell: &Shell, args: &[&str]) -> Result<()> {
     if needs("speed") {
         // With the binary's features, so that the model's dependencies are compiled once.
         let packages = "--package forkline --package forkline-local-model";
-        shell.line(&format!("cargo build --release {packages} --example speed"))?.run()?;
+        build::release(shell, &format!("{packages} --example speed"))?;
     }
     let binaries = shell.target_dir()?.join("release");
     shell.line("node bench/main.js")?.args(args).env("FORKLINE_BIN_DIR", binaries).run()

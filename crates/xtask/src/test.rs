@@ -37,7 +37,7 @@ pub fn test(shell: &Shell, args: &[&str]) -> Result<()> {
     if runs(&["wasm"]) {
         setup::tools(shell, &[Tool::WasmTarget, Tool::WasmBindgen, Tool::WasmPack])?;
     }
-    let browsers = if runs(&["wasm", "browser"]) { setup::browsers(shell)? } else { vec![] };
+    let browsers = if runs(&["wasm", "npm", "browser"]) { setup::browsers(shell)? } else { vec![] };
     let (mut servers, mut missing, mut skipped) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (server, needing) in SERVERS.into_iter().filter(|(_, needing)| runs(needing)) {
         if let Some(program) = server.find_or_set_up(shell)? {
@@ -56,10 +56,7 @@ pub fn test(shell: &Shell, args: &[&str]) -> Result<()> {
     if runs(&["cli", "browser"]) {
         build::trunk(shell, "build")?.run()?;
     }
-    // The same packages and features as `cargo test --workspace`, so nothing is compiled twice.
-    let programs = "--bin forkline --bin fixture-server";
-    shell.line(&format!("cargo build --workspace --tests --examples {programs}"))?.run()?;
-    let binaries = shell.target_dir()?.join("debug");
+    let binaries = build_programs(shell)?;
 
     for &suite in &suites {
         match suite {
@@ -81,6 +78,14 @@ pub fn test(shell: &Shell, args: &[&str]) -> Result<()> {
     }
     say(summary);
     Ok(())
+}
+
+/// Builds the tests and the programs that they run, and gives the programs' folder.
+pub fn build_programs(shell: &Shell) -> Result<PathBuf> {
+    // The same packages and features as `cargo test --workspace`, so nothing is compiled twice.
+    let programs = "--bin forkline --bin fixture-server";
+    shell.line(&format!("cargo build --workspace --tests --examples {programs}"))?.run()?;
+    Ok(shell.target_dir()?.join("debug"))
 }
 
 fn examples(shell: &Shell, folder: &Path) -> Result<()> {

@@ -16,6 +16,9 @@ pub const RUST: Environment = Environment {
                binaryen=121",
 };
 
+pub const LINTERS: Environment =
+    Environment { folder: "linters", packages: "cargo-deny=0.19.0 cargo-machete=0.9.1" };
+
 pub const FIREFOX: Environment =
     Environment { folder: "firefox", packages: "firefox=157.0 geckodriver=0.37.1" };
 

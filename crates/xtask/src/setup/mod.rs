@@ -21,7 +21,7 @@ const NPM_TOOLS: &str = "npm-tools";
 
 /// The folders of the programs that have been set up in `cache`.
 pub fn program_folders(cache: &Path) -> impl Iterator<Item = PathBuf> {
-    let environments = [conda::RUST, conda::FIREFOX].into_iter();
+    let environments = [conda::RUST, conda::LINTERS, conda::FIREFOX].into_iter();
     let conda_folders = environments.flat_map(|environment| environment.program_folders(cache));
     let npm_folder = cache.join(NPM_TOOLS).join("node_modules").join(".bin");
     conda_folders.chain([cache.join(CARGO_TOOLS).join("bin"), npm_folder])
@@ -42,8 +42,8 @@ pub fn tools(shell: &Shell, needed: &[Tool]) -> Result<()> {
             continue;
         }
         say(format!("{tool} is missing"));
-        match conda::installer(shell).filter(|_| tool.is_on_conda_forge()) {
-            Some(installer) => conda::RUST.create(shell, &installer)?,
+        match conda::installer(shell).zip(tool.environment()) {
+            Some((installer, environment)) => environment.create(shell, &installer)?,
             None => tool.install(shell)?,
         }
         let cache = shell.cache.display();

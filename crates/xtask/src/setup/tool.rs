@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::conda::{self, Environment};
 use super::{CARGO_TOOLS, NPM_TOOLS};
 use crate::shell::{Run, Shell};
 
@@ -15,7 +16,7 @@ pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const WASM_BINDGEN: &str = "0.2.132";
 
 /// Something that a command may need beyond cargo.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Tool {
     WasmTarget,
     Clippy,
@@ -24,6 +25,8 @@ pub enum Tool {
     WasmOpt,
     WasmPack,
     Trunk,
+    CargoDeny,
+    CargoMachete,
 }
 
 impl Tool {
@@ -36,6 +39,8 @@ impl Tool {
         Self::WasmOpt,
         Self::WasmPack,
         Self::Trunk,
+        Self::CargoDeny,
+        Self::CargoMachete,
     ];
 
     pub(super) fn is_ready(self, shell: &Shell) -> bool {
@@ -50,11 +55,18 @@ impl Tool {
             Self::WasmOpt => version("wasm-opt") >= Some(vec![121]),
             Self::WasmPack => version("wasm-pack") >= Some(vec![0, 14]),
             Self::Trunk => version("trunk") >= Some(vec![0, 21, 14]),
+            Self::CargoDeny => version("cargo-deny") >= Some(vec![0, 19]),
+            Self::CargoMachete => version("cargo-machete") >= Some(vec![0, 9]),
         }
     }
 
-    pub(super) fn is_on_conda_forge(self) -> bool {
-        self != Self::WasmBindgen
+    /// The environment that has it, if conda-forge does.
+    pub(super) fn environment(self) -> Option<Environment> {
+        match self {
+            Self::WasmBindgen => None,
+            Self::CargoDeny | Self::CargoMachete => Some(conda::LINTERS),
+            _ => Some(conda::RUST),
+        }
     }
 
     /// Installs it with rustup, or else into the cache.
@@ -80,6 +92,8 @@ impl Tool {
             }
             Self::WasmPack => cargo("wasm-pack@0.14.0"),
             Self::Trunk => cargo("trunk@0.21.14"),
+            Self::CargoDeny => cargo("cargo-deny@0.19.0"),
+            Self::CargoMachete => cargo("cargo-machete@0.9.1"),
         }
     }
 }
@@ -94,6 +108,8 @@ impl fmt::Display for Tool {
             Self::WasmOpt => write!(formatter, "wasm-opt"),
             Self::WasmPack => write!(formatter, "wasm-pack"),
             Self::Trunk => write!(formatter, "trunk"),
+            Self::CargoDeny => write!(formatter, "cargo-deny"),
+            Self::CargoMachete => write!(formatter, "cargo-machete"),
         }
     }
 }
