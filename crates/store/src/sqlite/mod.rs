@@ -1,6 +1,7 @@
 //! The SQLite backend: one thread that groups writes into synced commits, and a few that read.
 
 mod backup;
+mod log;
 mod open;
 mod rows;
 mod search;
@@ -25,6 +26,9 @@ const LARGEST_GROUP: usize = 256;
 
 /// After this long without a write, the log is folded into the database file.
 const IDLE: Duration = Duration::from_secs(1);
+
+/// How long a deletion waits for the log's readers. Leases cannot be renewed meanwhile.
+const ERASE_PATIENCE: Duration = Duration::from_secs(1);
 
 struct Write {
     job: Box<dyn Job>,
@@ -126,8 +130,8 @@ fn serve_writes(connection: &Connection, writes: &Queue<Write>) {
         has_log = true;
         // Deleted text is overwritten in the file, but the log still has it until it is emptied.
         if group.is_empty() || group.iter().any(|write| write.erases) {
-            let sql = "PRAGMA wal_checkpoint(TRUNCATE)";
-            has_log = connection.query_row(sql, [], |row| row.get(0)).unwrap_or(true);
+            let patience = if group.is_empty() { Duration::ZERO } else { ERASE_PATIENCE };
+            has_log = !log::empty(connection, patience).unwrap_or(false);
         }
         for Write { job, .. } in group {
             job.end(committed.as_ref().copied().map_err(store_error));

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
+use super::log;
 use crate::StoreError;
 use crate::backend::Result;
 
@@ -15,7 +16,7 @@ const APPLICATION_ID: i32 = 0x464B_4C4E;
 const FORMAT_VERSION: i32 = 1;
 
 /// How long to wait for another process's write.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A connection to the store at `path`. Nothing is written, so a file that is refused is untouched.
 pub(super) fn existing(path: &Path) -> Result<Connection> {
@@ -40,7 +41,8 @@ fn unusable(path: &Path, cause: impl std::fmt::Display) -> StoreError {
 pub(super) fn writer(path: &Path) -> Result<Connection> {
     create_private(path).map_err(|cause| unusable(path, cause))?;
     let mut connection = existing(path)?;
-    let pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
+    log::enable(&connection).map_err(|cause| unusable(path, cause))?;
+    let pragmas = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
                    PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;";
     connection.execute_batch(pragmas).map_err(|cause| unusable(path, cause))?;
     create_schema(&mut connection).map_err(|cause| unusable(path, cause))?;
@@ -83,12 +85,14 @@ fn create_private(path: &Path) -> io::Result<()> {
 }
 
 fn format_problem(connection: &Connection) -> rusqlite::Result<Option<String>> {
-    let number = |sql| connection.query_row(sql, [], |row| row.get::<_, i32>(0));
-    let is_empty = number("SELECT count(*) FROM sqlite_schema")? == 0;
-    Ok(match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
-        (0, 0) if is_empty => None,
-        (APPLICATION_ID, FORMAT_VERSION) => None,
-        (APPLICATION_ID, version) => Some(format!(
+    // In one statement, since another process may be creating the schema.
+    let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+               FROM pragma_application_id, pragma_user_version";
+    let found: (i32, i32, i32) =
+        connection.query_row(sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+    Ok(match found {
+        (0, 0, 0) | (APPLICATION_ID, FORMAT_VERSION, _) => None,
+        (APPLICATION_ID, version, _) => Some(format!(
             "it has format {version}, from a newer forkline; this one reads format {FORMAT_VERSION}"
         )),
         _ => Some("it is another program's database".into()),
