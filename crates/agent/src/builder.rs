@@ -9,7 +9,7 @@ use forkline_protocol::ApiError;
 use forkline_store::Store;
 
 use crate::agent::Definition;
-use crate::models::{Models, PricedModel, check_config};
+use crate::models::{Models, PricedModel};
 use crate::{Agent, Tool, TurnContext, TurnResult};
 
 /// Genkit's default.
@@ -144,7 +144,8 @@ impl AgentBuilder {
 
     /// Checks the definition, and makes the agent.
     pub fn build(self) -> Result<Agent, BuildError> {
-        let agent = self.0;
+        let mut agent = self.0;
+        agent.models.has_tools = !agent.tool_definitions.is_empty();
         let tool_names = || agent.tool_definitions.iter().map(|tool| tool.name.as_str());
         if let Some(name) = tool_names().chain([&*agent.name]).find(|name| !is_plain_name(name)) {
             return Err(BuildError::BadName(name.to_owned()));
@@ -156,7 +157,7 @@ impl AgentBuilder {
         if agent.models.list.is_empty() && agent.handler.is_none() {
             return Err(BuildError::NoModel(agent.name.to_string()));
         }
-        check_config(&agent.models.defaults).map_err(BuildError::BadConfig)?;
+        agent.models.defaults.check().map_err(BuildError::BadConfig)?;
         Ok(Agent(Arc::new(agent), None))
     }
 }

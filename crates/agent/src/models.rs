@@ -17,6 +17,8 @@ pub(crate) struct Models {
     /// The first is the default.
     pub(crate) list: Vec<PricedModel>,
     pub(crate) defaults: ModelConfig,
+    /// Whether the agent has tools, beside which a model may take fewer settings.
+    pub(crate) has_tools: bool,
 }
 
 /// The model of one turn, and the settings that it takes.
@@ -53,15 +55,16 @@ impl Models {
             Some(config) => self.over_defaults(config)?,
             None => self.defaults.clone(),
         };
-        Ok(Some(Chosen { config: priced.model.accepted_config(&config), priced: priced.clone() }))
+        let config = priced.model.accepted_config(&config, self.has_tools);
+        Ok(Some(Chosen { config, priced: priced.clone() }))
     }
 
     fn over_defaults(&self, config: &JsonObject) -> Result<ModelConfig, ApiError> {
         let mut merged = as_object(&self.defaults);
         merged.extend(config.clone());
-        let config = serde_path_to_error::deserialize(Value::Object(merged))
+        let config: ModelConfig = serde_path_to_error::deserialize(Value::Object(merged))
             .map_err(|cause| ApiError::invalid(format!("invalid model settings: {cause}")))?;
-        check_config(&config).map(|()| config)
+        config.check().map(|()| config)
     }
 
     pub(crate) fn names(&self) -> Vec<&str> {
@@ -81,21 +84,6 @@ impl Models {
         };
         self.list.iter().map(info).collect()
     }
-}
-
-pub(crate) fn check_config(config: &ModelConfig) -> Result<(), ApiError> {
-    let is_outside =
-        |value: Option<f64>, most: f64| value.is_some_and(|it| !(0.0..=most).contains(&it));
-    let problem = if is_outside(config.temperature, 2.0) {
-        "'temperature' must be from 0 to 2"
-    } else if is_outside(config.top_p, 1.0) {
-        "'topP' must be from 0 to 1"
-    } else if config.max_output_tokens == Some(0) {
-        "'maxOutputTokens' must be at least 1"
-    } else {
-        return Ok(());
-    };
-    Err(ApiError::invalid(format!("invalid model settings: {problem}")))
 }
 
 fn as_object(config: &ModelConfig) -> JsonObject {

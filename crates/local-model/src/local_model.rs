@@ -93,7 +93,7 @@ impl Model for LocalModel {
         }
     }
 
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig {
+    fn accepted_config(&self, config: &ModelConfig, _: bool) -> ModelConfig {
         let max_output_tokens =
             config.max_output_tokens.map(|wanted| self.state.output_limit(Some(wanted)));
         ModelConfig { max_output_tokens, reasoning: None, ..config.clone() }
@@ -112,18 +112,11 @@ impl Model for LocalModel {
 const MAX_STOP_SEQUENCES: usize = 16;
 
 fn check(config: &ModelConfig) -> Result<(), ApiError> {
-    let stop_sequences = config.stop_sequences.as_ref().map_or(0, Vec::len);
-    if config.temperature.is_some_and(|value| !(0.0..f64::INFINITY).contains(&value)) {
-        Err(ApiError::invalid("temperature must be 0 or more"))
-    } else if config.top_p.is_some_and(|value| !(0.0..=1.0).contains(&value)) {
-        Err(ApiError::invalid("topP must be from 0 to 1"))
-    } else if config.max_output_tokens == Some(0) {
-        Err(ApiError::invalid("maxOutputTokens must be 1 or more"))
-    } else if stop_sequences > MAX_STOP_SEQUENCES {
-        Err(ApiError::invalid(format!("stopSequences may have {MAX_STOP_SEQUENCES} texts at most")))
-    } else {
-        Ok(())
+    if config.stop_sequences.as_ref().is_some_and(|texts| texts.len() > MAX_STOP_SEQUENCES) {
+        let message = format!("'stopSequences' may have {MAX_STOP_SEQUENCES} texts at most");
+        return Err(ApiError::invalid(message));
     }
+    config.check()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A model's settings and prices.
 
-use forkline_protocol::Usage;
+use forkline_protocol::{ApiError, Usage};
 use serde::{Deserialize, Serialize};
 
 /// Settings for one call. What is not set is not sent.
@@ -28,6 +28,28 @@ pub struct ModelConfig {
     /// Asks the model to think first, and to show its reasoning.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<ReasoningEffort>,
+}
+
+impl ModelConfig {
+    /// Fails with `INVALID_ARGUMENT`, naming the setting, if one is out of its range.
+    pub fn check(&self) -> Result<(), ApiError> {
+        let is_outside =
+            |value: Option<f64>, most: f64| value.is_some_and(|it| !(0.0..=most).contains(&it));
+        let problem = if is_outside(self.temperature, 2.0) {
+            "'temperature' must be from 0 to 2"
+        } else if is_outside(self.top_p, 1.0) {
+            "'topP' must be from 0 to 1"
+        } else if self.max_output_tokens == Some(0) {
+            "'maxOutputTokens' must be at least 1"
+        } else {
+            return Ok(());
+        };
+        Err(ApiError::invalid(format!("invalid model settings: {problem}")))
+    }
+
+    pub(crate) fn without_sampling(&self) -> Self {
+        Self { temperature: None, top_p: None, top_k: None, ..self.clone() }
+    }
 }
 
 /// How hard a model thinks before it replies.

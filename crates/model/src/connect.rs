@@ -24,11 +24,6 @@ pub fn connect(spec: &str, options: ProviderOptions) -> Result<Arc<dyn Model>, P
     Ok(Arc::new(build(spec, options, &|variable| std::env::var(variable).ok())?))
 }
 
-/// [`connect`] with everything taken from the environment.
-pub fn from_env(spec: &str) -> Result<Arc<dyn Model>, ProviderError> {
-    connect(spec, ProviderOptions::default())
-}
-
 type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 fn build(

@@ -14,7 +14,7 @@ pub const COMMON_IMAGES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "i
 /// One API, as spoken to one model.
 pub trait Dialect: Send + Sync {
     /// `config` as it is sent. Applying this twice changes nothing more.
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig;
+    fn accepted_config(&self, config: &ModelConfig, has_tools: bool) -> ModelConfig;
 
     /// The media that the API takes.
     fn media(&self) -> MediaSupport;

@@ -84,6 +84,19 @@ pub fn reads_images(name: &str) -> bool {
     }
 }
 
+/// Whether the model called `name` heeds `temperature`, `topP` and `topK`. The newer ones refuse
+/// or ignore them.
+pub fn takes_sampling(name: &str) -> bool {
+    match Family::of(name) {
+        Family::Gpt(version) => version < (5, 0),
+        Family::OSeries => false,
+        Family::Claude(version) => version < (4, 7),
+        Family::Gemini((3, 5)) => !name.contains("lite"),
+        Family::Gemini(version) => version < (3, 6),
+        Family::Other => true,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

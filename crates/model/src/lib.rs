@@ -27,7 +27,7 @@ mod window;
 
 pub use async_trait::async_trait;
 pub use config::*;
-pub use connect::{connect, from_env};
+pub use connect::connect;
 pub use http::client_builder;
 pub use model::*;
 pub use options::*;

@@ -25,8 +25,8 @@ pub trait Model: Send + Sync + 'static {
         sink: &mut dyn Sink,
     ) -> Result<ModelResponse, ApiError>;
 
-    /// The settings of `config` that this model would be sent.
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig {
+    /// The settings of `config` that this model would be sent, in a request with or without tools.
+    fn accepted_config(&self, config: &ModelConfig, _has_tools: bool) -> ModelConfig {
         config.clone()
     }
 

@@ -48,8 +48,8 @@ impl Model for RemoteModel {
         self.capabilities
     }
 
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig {
-        self.dialect.accepted_config(config)
+    fn accepted_config(&self, config: &ModelConfig, has_tools: bool) -> ModelConfig {
+        self.dialect.accepted_config(config, has_tools && self.capabilities.tools)
     }
 
     async fn generate(
@@ -63,7 +63,7 @@ impl Model for RemoteModel {
             system: system.as_deref(),
             messages: request.messages,
             tools: if self.capabilities.tools { request.tools } else { &[] },
-            config: &self.accepted_config(request.config),
+            config: &self.accepted_config(request.config, !request.tools.is_empty()),
         };
         let mut fit = Fit::new(request, self.capabilities.window, self.reports_overflow)?;
         let mut response = match self.call(request, &mut fit, sink).await {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Error, Result};
 use forkline::model::{ModelConfig, ReasoningEffort};
-use forkline::{Agent, AgentBuilder, BuildError, TurnResult};
+use forkline::{Agent, AgentBuilder, TurnResult};
 use serde::Deserialize;
 
 use super::file::{Place, read_text};
@@ -128,20 +128,15 @@ impl<'a> AgentTable<'a> {
     }
 }
 
-/// Has the builder judge a part of an agent, before anything is started or created for it.
-fn check(part: AgentBuilder) -> Result<(), BuildError> {
-    part.custom(|_| async { Ok(TurnResult::default()) }).build().map(drop)
-}
-
+/// Has the builder judge a name, before anything is started or created for it.
 pub fn check_name(name: &str, place: &Place<'_>) -> Result<()> {
-    check(Agent::builder(name)).map_err(|error| place.mistake(error))
+    let agent = Agent::builder(name).custom(|_| async { Ok(TurnResult::default()) });
+    agent.build().map(drop).map_err(|error| place.mistake(error))
 }
 
 fn read_settings(place: &Place<'_>) -> Result<ModelConfig> {
     let Settings(settings) = place.read_table(&[])?;
-    let Err(error) = check(Agent::builder("any").config(settings.clone())) else {
-        return Ok(settings);
-    };
+    let Err(error) = settings.check() else { return Ok(settings) };
     // The message quotes the setting as clients spell it, such as 'topP'.
     let message = error.to_string();
     let located = place.entries().into_iter().find_map(|(key, place)| {

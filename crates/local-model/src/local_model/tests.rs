@@ -48,7 +48,7 @@ async fn a_reply_ends_at_its_limit_or_at_a_stop_sequence() {
     assert_eq!((long.finish_reason, text.len()), (FinishReason::Length, 128));
     let wanted = serde_json::from_value(json!({ "maxOutputTokens": 9000, "reasoning": "low" }));
     let accepted = ModelConfig { max_output_tokens: Some(128), ..ModelConfig::default() };
-    assert_eq!(model.accepted_config(&wanted.unwrap()), accepted);
+    assert_eq!(model.accepted_config(&wanted.unwrap(), false), accepted);
 
     let stop = &text[20..24];
     let short = greet(&model, json!({ "seed": 1, "stopSequences": [stop] })).await.unwrap();
@@ -66,7 +66,8 @@ async fn a_setting_out_of_range_is_refused_by_name() {
         ("stopSequences", json!(vec!["x"; 17])),
     ] {
         let error = greet(&model, json!({ name: value })).await.unwrap_err();
-        assert!(error.status == Status::InvalidArgument && error.message.starts_with(name));
+        assert_eq!(error.status, Status::InvalidArgument);
+        assert!(error.message.contains(&format!("'{name}'")), "{error}");
     }
 }
 

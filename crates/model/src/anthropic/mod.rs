@@ -101,7 +101,7 @@ fn write_budgeted_thinking(prompt: &Prompt<'_>, json: &mut JsonWriter) {
 
 impl Dialect for Anthropic {
     /// This version of the API refuses every sampling setting, and requires a limit.
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig {
+    fn accepted_config(&self, config: &ModelConfig, _: bool) -> ModelConfig {
         let default = DEFAULT_MAX_TOKENS.min(self.window.div_ceil(4));
         let limit = config.max_output_tokens.unwrap_or(default).min(self.max_tokens_ceiling());
         let can_think =

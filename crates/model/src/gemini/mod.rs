@@ -5,7 +5,7 @@ mod stream;
 use serde_json::{Value, json};
 
 use crate::dialect::{Decoder, Dialect, Prompt, object_schema};
-use crate::family::Family;
+use crate::family::{self, Family};
 use crate::history::{Content, File, Group, MediaSupport, Side};
 use crate::json::JsonWriter;
 use crate::{ModelConfig, ReasoningEffort};
@@ -28,11 +28,12 @@ const FILE_TYPES: [&str; 7] = [
 /// The dialect of one model.
 pub struct Gemini {
     family: Family,
+    takes_sampling: bool,
 }
 
 impl Gemini {
     pub fn new(name: &str) -> Self {
-        Self { family: Family::of(name) }
+        Self { family: Family::of(name), takes_sampling: family::takes_sampling(name) }
     }
 
     fn write_settings(&self, config: &ModelConfig, json: &mut JsonWriter) {
@@ -76,9 +77,10 @@ impl Gemini {
 }
 
 impl Dialect for Gemini {
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig {
+    fn accepted_config(&self, config: &ModelConfig, _: bool) -> ModelConfig {
+        let config = if self.takes_sampling { config.clone() } else { config.without_sampling() };
         let thinks = matches!(self.family, Family::Gemini(version) if version >= (2, 5));
-        ModelConfig { reasoning: config.reasoning.filter(|_| thinks), ..config.clone() }
+        ModelConfig { reasoning: config.reasoning.filter(|_| thinks), ..config }
     }
 
     fn media(&self) -> MediaSupport {

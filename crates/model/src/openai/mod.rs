@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::ModelConfig;
 use crate::dialect::{COMMON_IMAGES, Decoder, Dialect, Prompt, object_schema};
-use crate::family::Family;
+use crate::family::{self, Family};
 use crate::history::MediaSupport;
 use crate::json::JsonWriter;
 use crate::service::Service;
@@ -36,7 +36,13 @@ impl OpenAi {
         Self { service, name: name.to_owned(), family, is_strict }
     }
 
-    fn write_settings(&self, config: &ModelConfig, json: &mut JsonWriter) {
+    /// Whether this API refuses tools unless reasoning is switched off, as it does from GPT-5.4.
+    fn tools_exclude_reasoning(&self) -> bool {
+        self.is_strict && matches!(self.family, Family::Gpt(version) if version >= (5, 4))
+    }
+
+    fn write_settings(&self, prompt: &Prompt<'_>, json: &mut JsonWriter) {
+        let config = prompt.config;
         let limit = if self.is_strict { "max_completion_tokens" } else { "max_tokens" };
         json.optional(limit, config.max_output_tokens);
         json.optional("temperature", config.temperature);
@@ -44,6 +50,10 @@ impl OpenAi {
         json.optional("top_k", config.top_k);
         json.optional("stop", config.stop_sequences.as_ref());
         json.optional("seed", config.seed);
+        if !prompt.tools.is_empty() && self.tools_exclude_reasoning() {
+            // Leaving it out is not enough: the later models reason unasked.
+            return json.field("reasoning_effort", "none");
+        }
         if self.service != Service::OpenRouter {
             return json.optional("reasoning_effort", config.reasoning);
         }
@@ -55,17 +65,19 @@ impl OpenAi {
 }
 
 impl Dialect for OpenAi {
-    fn accepted_config(&self, config: &ModelConfig) -> ModelConfig {
-        let mut config = config.clone();
+    fn accepted_config(&self, config: &ModelConfig, has_tools: bool) -> ModelConfig {
+        let takes_sampling = family::takes_sampling(&self.name);
+        let mut config = if takes_sampling { config.clone() } else { config.without_sampling() };
         if !matches!(self.service, Service::OpenRouter | Service::LlamaCpp | Service::Vllm) {
             config.top_k = None;
         }
         match self.family {
             Family::Gpt((..=4, _)) => config.reasoning = None,
-            Family::Gpt(_) | Family::OSeries => {
-                (config.temperature, config.top_p, config.stop_sequences) = (None, None, None);
-            }
+            Family::Gpt(_) | Family::OSeries => config.stop_sequences = None,
             _ => {}
+        }
+        if has_tools && self.tools_exclude_reasoning() {
+            config.reasoning = None;
         }
         config
     }
@@ -84,7 +96,7 @@ impl Dialect for OpenAi {
         json.field("model", &self.name);
         json.field("stream", true);
         json.key("stream_options").raw(r#"{"include_usage":true}"#);
-        self.write_settings(prompt.config, json);
+        self.write_settings(prompt, json);
         if !prompt.tools.is_empty() {
             json.key("tools").objects(prompt.tools, |json, tool| {
                 json.field("type", "function");

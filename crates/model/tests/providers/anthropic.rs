@@ -42,7 +42,7 @@ async fn a_request_marks_what_forks_share_and_holds_no_sampling_setting() {
     });
     assert_eq!(mock.last_body(), expected);
     assert_eq!(mock.seen()[0].headers["authorization"], format!("Bearer {KEY}"));
-    let recorded = caller.model.accepted_config(&caller.config);
+    let recorded = caller.model.accepted_config(&caller.config, true);
     assert_eq!(json!(recorded), json!({ "maxOutputTokens": 32_000 }));
     let usage = json!({ "inputTokens": 123, "outputTokens": 7, "cachedTokens": 100, "cacheWriteTokens": 20 });
     assert_eq!(json!(reply.usage), usage);

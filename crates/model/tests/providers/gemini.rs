@@ -33,6 +33,23 @@ async fn a_request_has_the_shape_of_the_api() {
 }
 
 #[tokio::test]
+async fn sampling_settings_go_only_to_the_models_that_heed_them() {
+    let mock = Mock::start().await;
+    let config = json!({ "temperature": 0.5, "topP": 0.5, "topK": 3, "seed": 1 });
+    for (name, sent) in [
+        ("gemini-3.5-flash", config.clone()),
+        ("gemini-3.5-flash-lite", json!({ "seed": 1 })),
+        ("gemini-3.6-flash", json!({ "seed": 1 })),
+        ("gemini-flash-latest", json!({ "seed": 1 })),
+    ] {
+        let caller = mock.model(&format!("googleai/{name}")).config(config.clone());
+        caller.hello().await;
+        assert_eq!(mock.last_body()["generationConfig"], sent, "{name}");
+        assert_eq!(json!(caller.model.accepted_config(&caller.config, true)), sent, "{name}");
+    }
+}
+
+#[tokio::test]
 async fn each_signature_goes_back_unchanged_on_its_own_part() {
     let mock = Mock::start().await;
     let function = json!({ "id": "a", "name": "weather", "args": { "city": "Oslo" } });

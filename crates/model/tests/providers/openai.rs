@@ -46,9 +46,10 @@ async fn each_server_gets_the_settings_that_it_takes() {
         ("ollama/qwen3", "max_tokens reasoning_effort temperature"),
         ("vllm/Qwen/Qwen3", "max_tokens reasoning_effort temperature top_k"),
         (
-            "openrouter/anthropic/claude-opus-5",
+            "openrouter/anthropic/claude-opus-4.6",
             "cache_control max_tokens reasoning temperature top_k",
         ),
+        ("openrouter/anthropic/claude-opus-5", "cache_control max_tokens reasoning"),
     ] {
         let caller = mock.model(spec).config(config.clone());
         caller.hello().await;
@@ -58,8 +59,27 @@ async fn each_server_gets_the_settings_that_it_takes() {
             body.as_object().unwrap().keys().map(String::as_str).filter(is_setting).collect();
         sent.sort();
         assert_eq!(sent.join(" "), fields, "{spec}");
-        let recorded = caller.model.accepted_config(&caller.config);
+        let recorded = caller.model.accepted_config(&caller.config, true);
         assert_eq!(recorded.temperature, body["temperature"].as_f64());
+    }
+}
+
+#[tokio::test]
+async fn reasoning_is_switched_off_where_tools_are_refused_beside_it() {
+    let mock = Mock::start().await;
+    for (spec, has_tools, asked, sent) in [
+        ("openai/gpt-5.2", true, Some("low"), Some("low")),
+        ("openai/gpt-5.4", true, Some("low"), Some("none")),
+        ("azure/gpt-5.6-terra", true, None, Some("none")),
+        ("openai/gpt-5.6-terra", false, Some("low"), Some("low")),
+        ("openai/gpt-5.6-terra", false, None, None),
+    ] {
+        let mut caller = mock.model(spec).config(json!({ "reasoning": asked }));
+        caller.tools.retain(|_| has_tools);
+        caller.hello().await;
+        assert_eq!(mock.last_body()["reasoning_effort"].as_str(), sent, "{spec}");
+        let recorded = caller.model.accepted_config(&caller.config, has_tools);
+        assert_eq!(recorded.reasoning.is_some(), sent == Some("low"), "{spec}");
     }
 }
 

@@ -44,6 +44,11 @@ fn openai(body: &Value) -> Verdict {
     } else if model.starts_with("gpt-4") {
         only(body, &format!("{common} max_tokens temperature top_p stop"))?;
     }
+    let reasons = match body["reasoning_effort"].as_str() {
+        Some(effort) => effort != "none" && ["gpt-5.4", "gpt-5.6-terra"].contains(&model),
+        None => model == "gpt-5.6-terra",
+    };
+    require(!reasons || body["tools"].is_null(), "function tools with reasoning_effort")?;
     require(body.get("tools").is_none_or(|tools| !list(tools).is_empty()), "empty tools")?;
     for tool in list(&body["tools"]) {
         require(tool["function"]["parameters"]["type"] == "object", "not an object's schema")?;
