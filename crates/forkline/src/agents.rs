@@ -38,7 +38,7 @@ pub async fn plan(options: &ServeOptions) -> Result<(Vec<Planned>, Vec<McpServer
 
 fn assistant(options: &ServeOptions) -> Result<Planned> {
     let names = model_names(options);
-    let has_local = names.iter().any(|name| is_local(name));
+    let has_local = names.iter().any(|name| forkline::is_local_model(name));
     let prompt = if has_local { LOCAL_SYSTEM_PROMPT } else { SYSTEM_PROMPT };
     let mut builder = Agent::builder(DEFAULT_NAME).system(prompt);
     for name in &names {
@@ -56,10 +56,6 @@ pub fn model_names(options: &ServeOptions) -> Vec<String> {
     let mut seen = std::collections::HashSet::new();
     names.retain(|name| seen.insert(name.clone()));
     if names.is_empty() { vec!["local".to_owned()] } else { names }
-}
-
-pub fn is_local(model: &str) -> bool {
-    model.split('/').next() == Some("local")
 }
 
 pub fn cannot_use(model: &str) -> String {

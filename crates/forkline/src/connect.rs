@@ -28,10 +28,15 @@ pub fn connect(name: &str) -> Result<Arc<dyn Model>, ConnectError> {
 
 /// Like [`connect`], with settings for the provider. The local model has none.
 pub fn connect_with(name: &str, options: ProviderOptions) -> Result<Arc<dyn Model>, ConnectError> {
-    if name.split('/').next() == Some("local") {
+    if is_local_model(name) {
         return local(name);
     }
     Ok(forkline_model::connect(name, options)?)
+}
+
+/// Whether `name` is `local` or `local/…`, and so a model that runs in process.
+pub fn is_local_model(name: &str) -> bool {
+    name.split('/').next() == Some("local")
 }
 
 #[cfg(feature = "local-model")]

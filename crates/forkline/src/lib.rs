@@ -21,7 +21,7 @@
 mod connect;
 mod mcp;
 
-pub use connect::{ConnectError, connect, connect_with};
+pub use connect::{ConnectError, connect, connect_with, is_local_model};
 pub use forkline_agent::{
     Agent, AgentBuilder, BuildError, Tool, ToolContext, ToolError, ToolOutput, TurnContext,
     TurnResult, transfer,

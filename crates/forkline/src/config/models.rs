@@ -9,7 +9,6 @@ use forkline::ConnectError;
 use forkline::model::{Model, Prices, ProviderError, ProviderOptions};
 
 use super::file::Place;
-use crate::agents::is_local;
 
 #[derive(Clone)]
 pub struct Priced {
@@ -51,7 +50,7 @@ fn connect(
     table: &Place<'_>,
     blame: &dyn Fn(Error) -> Error,
 ) -> Result<Arc<dyn Model>> {
-    if is_local(name) {
+    if forkline::is_local_model(name) {
         if let Some((_, place)) = table.entries().into_iter().find(|(key, _)| *key != "prices") {
             return Err(place.mistake("a local model takes only `prices`"));
         }
