@@ -46,6 +46,15 @@ test('a late answer to a first read does not cost a visitor their first chat', a
   assert.deepEqual(await server.titles({ cookie: cookies.toReversed().join('; ') }), ['Mine']);
 });
 
+test('an import gives a new visitor the lasting cookie, as a first turn does', async (t) => {
+  const server = await serveWith(t, VISITOR);
+  const messages = ['user', 'assistant'].map((role) => ({ role, content: 'Mine' }));
+  const cookie = cookieOf(await server.post('/import', { messages }));
+  const late = cookieOf(await server.post('/sessions', { data: {} }));
+  assert.match(cookie, /^forkline=/);
+  assert.deepEqual(await server.titles({ cookie: `${late}; ${cookie}` }), ['Mine']);
+});
+
 test('behind TLS the cookie is secure, and no other site can use it', async (t) => {
   const server = await serveWith(t, VISITOR);
   const tls = { 'x-forwarded-proto': 'https' };

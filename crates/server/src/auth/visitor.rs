@@ -27,7 +27,8 @@ impl Visitors {
     }
 
     pub(super) fn caller(&self, head: &Parts, endpoint: Endpoint) -> (Owner, Option<HeaderValue>) {
-        let starts_chat = matches!(endpoint, Endpoint::Turn | Endpoint::Fan | Endpoint::CopyShared);
+        use Endpoint::{CopyShared, Fan, Import, Turn};
+        let starts_chat = matches!(endpoint, Turn | Fan | CopyShared | Import);
         let found = self.find(head);
         let name = match found {
             None | Some((PROVISIONAL, _)) if starts_chat => Some(LASTING),
