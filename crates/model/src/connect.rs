@@ -129,12 +129,20 @@ impl Setup<'_> {
         }
         if let Some(ApiKey(key)) = key {
             let (name, scheme) = self.service.key_header();
-            let mut value = HeaderValue::try_from(format!("{scheme}{key}"))
-                .map_err(|_| self.invalid(key_setting, "holds a control character"))?;
+            let mut value = self.header_value(key_setting, format!("{scheme}{key}"))?;
             value.set_sensitive(true);
             headers.insert(name, value);
         }
+        // A key that is not bound to one workspace is refused without this.
+        const WORKSPACE: &str = "ANTHROPIC_WORKSPACE_ID";
+        if let Some(id) = self.variable(WORKSPACE).filter(|_| self.service == Service::Anthropic) {
+            headers.insert("anthropic-workspace-id", self.header_value(WORKSPACE, id)?);
+        }
         Ok(headers)
+    }
+
+    fn header_value(&self, setting: &str, text: String) -> Result<HeaderValue, ProviderError> {
+        HeaderValue::try_from(text).map_err(|_| self.invalid(setting, "holds a control character"))
     }
 
     fn window(&self) -> Result<u32, ProviderError> {

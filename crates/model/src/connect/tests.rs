@@ -70,6 +70,16 @@ fn the_first_gemini_variable_that_is_set_wins() {
 }
 
 #[test]
+fn a_workspace_is_named_only_to_anthropic() {
+    let workspace = |spec| {
+        let model = with(spec, r#"{"api_key":"k"}"#, &[("ANTHROPIC_WORKSPACE_ID", "w")]).unwrap();
+        model.endpoint.headers.get("anthropic-workspace-id").cloned()
+    };
+    assert_eq!(workspace("anthropic/m").unwrap(), "w");
+    assert_eq!(workspace("openai/m"), None);
+}
+
+#[test]
 fn the_window_of_ollama_is_that_of_its_server() {
     let window = |variables| with("ollama/m", "{}", variables).unwrap().capabilities().window;
     assert_eq!((window(&[]), window(&[("OLLAMA_CONTEXT_LENGTH", "64000")])), (4096, 64_000));
