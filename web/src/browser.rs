@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use remote_agent::SnapshotId;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Element, File, FileReader, HtmlElement, KeyboardEvent, ResizeObserver};
+use web_sys::{Element, File, FileReader, HtmlElement, KeyboardEvent, MouseEvent, ResizeObserver};
 
 /// The agent's URL, which only whoever hosts the page can set.
 pub fn agent_url() -> String {
@@ -87,6 +87,24 @@ pub fn focus(selector: &str) {
     if let Some(element) = find(selector) {
         let _ = element.focus();
     }
+}
+
+/// Scrolls the first element that matches a selector to the top, and moves the keyboard there.
+pub fn scroll_to(selector: &str) {
+    if let Some(element) = find(selector) {
+        element.set_tab_index(-1);
+        let _ = element.focus();
+        element.scroll_into_view();
+    }
+}
+
+/// Whether a click on a link is for this tab. If so, following it is left to the caller.
+pub fn follows_here(event: &MouseEvent) -> bool {
+    let is_here = !(event.ctrl_key() || event.meta_key() || event.shift_key());
+    if is_here {
+        event.prevent_default();
+    }
+    is_here
 }
 
 /// Moves the keyboard to the composer, unless that would raise one over a touch screen.

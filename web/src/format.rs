@@ -8,6 +8,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A chat's title, or a word for having none.
+pub fn title(title: &str) -> String {
+    if title.trim().is_empty() { "Untitled" } else { title }.to_owned()
+}
+
 /// A model's name without its provider.
 pub fn model_name(model: &str) -> &str {
     model.rsplit('/').next().unwrap_or(model)

@@ -97,20 +97,26 @@ impl App {
 
     /// Loads another page of the chat.
     pub async fn load_earlier(self) {
-        self.in_background(self.chat().load_earlier(PAGE).await);
+        if !self.excerpt.widen(self.chat().branch().snapshots(), false) {
+            self.in_background(self.chat().load_earlier(PAGE).await);
+        }
     }
 
     /// Deletes a snapshot and all that follows it.
     pub fn delete_branch(self, id: SnapshotId) {
-        self.run(
-            async move { self.agent().delete_branch(&id).await.map(|_| self.siblings.clear()) },
-        );
+        self.run(async move {
+            self.agent().delete_branch(&id).await?;
+            self.siblings.clear();
+            *self.deletions.write() += 1;
+            Ok(())
+        });
     }
 
     /// Deletes a session.
     pub async fn delete_session(self, id: &SessionId) -> Result<(), AgentError> {
         self.agent().delete_session(id).await?;
         Draft::discard(id);
+        *self.deletions.write() += 1;
         Ok(())
     }
 

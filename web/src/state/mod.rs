@@ -4,6 +4,7 @@ mod actions;
 mod columns;
 mod connection;
 mod draft;
+mod excerpt;
 mod navigation;
 mod reply;
 mod siblings;
@@ -18,6 +19,7 @@ use remote_agent::{
 pub use self::columns::{Columns, MAX_COLUMNS};
 pub use self::connection::Server;
 pub use self::draft::Draft;
+use self::excerpt::Excerpt;
 use self::navigation::Chats;
 pub use self::reply::{Reply, Segment};
 pub use self::siblings::{Axis, SiblingIndex};
@@ -90,6 +92,10 @@ pub struct App {
     pub columns: Columns,
     /// The variants and edits of the turns on screen.
     pub siblings: SiblingIndex,
+    /// Where a search has led, and how much of the chat is drawn.
+    pub excerpt: Excerpt,
+    /// Counts the deletions made here.
+    pub deletions: RwSignal<u32>,
     /// Whether the conversation keeps its end in view.
     pub follows_end: RwSignal<bool>,
     /// Whether the map is open.
@@ -125,6 +131,8 @@ impl App {
             draft: Draft::new(),
             columns: Columns::new(view),
             siblings: SiblingIndex::new(),
+            excerpt: Excerpt::default(),
+            deletions: RwSignal::new(0),
             follows_end: RwSignal::new(true),
             shows_map: RwSignal::new(false),
         };

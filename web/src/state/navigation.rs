@@ -69,6 +69,7 @@ impl App {
         self.chats.write_value().next_url_is_step = is_step;
         let busy = self.chats.write_value().leave_for(&lookup.clone().unwrap_or_default());
         self.problem.set(None);
+        self.excerpt.clear();
         self.draft.set_aside();
         match (busy, lookup) {
             (Some(chat), _) => self.show(chat),
@@ -97,6 +98,7 @@ impl App {
                 }
                 Err(error) if error.status == Status::Unavailable => self.lose_connection(),
                 Err(error) => {
+                    self.excerpt.clear();
                     self.must_sign_in.set(error.status == Status::Unauthenticated);
                     self.problem.set(Some(Problem::DeadLink(format::sentence(&error.message))));
                     self.show(self.agent().chat());
@@ -110,7 +112,9 @@ impl App {
         self.chats.update_value(|chats| (chats.shown, chats.subscription) = (chat, subscription));
         self.opening.set(None);
         self.follows_end.set(true);
+        self.excerpt.draw_all();
         self.draw();
+        self.go_to_found();
     }
 
     fn draw_next_frame(self) {
@@ -124,7 +128,7 @@ impl App {
         }
     }
 
-    fn draw(self) {
+    pub(super) fn draw(self) {
         let view = self.chat().view();
         self.draft.belongs_to(view.session_id.as_ref());
         self.name_in_url(&view);

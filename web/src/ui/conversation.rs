@@ -44,9 +44,14 @@ pub(super) fn Conversation() -> impl IntoView {
         },
         |before, now| [before, now].iter().flatten().any(|rounds| !rounds.is_empty()),
     );
+    let drawn = Memo::new(move |_| {
+        path.with(|_| ());
+        app.excerpt.of(app.view.read_untracked().snapshots())
+    });
     let rows = move || {
         path.with(|_| ());
-        shared(&app.view.read_untracked(), &rounds.read())
+        let all = shared(&app.view.read_untracked(), &rounds.read());
+        all.into_iter().take(drawn.read().end).skip(drawn.read().start).collect::<Vec<_>>()
     };
     let running_ids = app.watch(|view| view.current.as_ref().and_then(Turn::stored_id));
     let shown = Memo::new(move |_| {
@@ -55,7 +60,8 @@ pub(super) fn Conversation() -> impl IntoView {
     app.siblings.keep_up_with(app, shown);
     let is_empty = app.watch(move |view| is_empty(view) && app.opening.read().is_none());
     let end = Memo::new(move |_| path.get().1.filter(|_| turns.read().is_empty()));
-    let has_earlier = app.watch(|view| view.branch.has_earlier());
+    let has_earlier = app.watch(move |view| app.excerpt.has_earlier(&view.branch));
+    let has_later = Memo::new(move |_| drawn.read().end < path.read().0);
     let is_busy = app.watch(ChatView::is_running);
     let latest = move || match &turns.read()[..] {
         [] => ().into_any(),
@@ -65,6 +71,18 @@ pub(super) fn Conversation() -> impl IntoView {
     let earlier =
         move || Button::new("Show earlier turns").on_click(move || scroller.load_earlier());
     let waiting = |turn| view! { <QueuedQuestion turn /> };
+    let rest = move || {
+        if has_later.get() {
+            return Button::new("Show later turns").on_click(move || _ = scroller.draw_later());
+        }
+        view! {
+            <LaneRounds rounds />
+            {latest}
+            <Artifacts />
+            {move || queued.get().into_iter().map(waiting).collect_view()}
+        }
+        .into_any()
+    };
     view! {
         <main
             aria-label="Conversation"
@@ -79,10 +97,7 @@ pub(super) fn Conversation() -> impl IntoView {
                 <For each=rows key=|row| row.snapshot_id.clone() let:snapshot>
                     <StoredExchange snapshot end />
                 </For>
-                <LaneRounds rounds />
-                {latest}
-                <Artifacts />
-                {move || queued.get().into_iter().map(waiting).collect_view()}
+                {rest}
             </div>
             <div class="to-end">
                 {move || (!app.follows_end.get()).then(|| {

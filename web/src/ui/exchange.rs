@@ -93,8 +93,9 @@ fn Question(message: SharedMessage, id: Signal<SnapshotId>) -> impl IntoView {
         view! { <Editor label="Question" action="Ask again" id original is_open=is_editing save /> }
             .into_any()
     };
+    let is_found = move || app.excerpt.has_found(&|| id.get(), true);
     view! {
-        <div class="question" class:editing=is_editing>
+        <div class="question" class:editing=is_editing class:found=is_found>
             {body}
             <div class="actions">
                 {copy_button("Copy question", text)}
@@ -132,8 +133,9 @@ fn Answer(reply: Signal<Reply>, is_last: Signal<bool>, may_fork: bool) -> impl I
         view! { <Editor label="Reply" action="Save" id original is_open=is_editing save /> }
             .into_any()
     };
+    let is_found = move || app.excerpt.has_found(&|| id.get(), false);
     view! {
-        <div class="answer" class:editing=is_editing>
+        <div class="answer" class:editing=is_editing class:found=is_found>
             {body}
             <div class="actions">
                 <Switch id=id.into() axis=Axis::Variant />

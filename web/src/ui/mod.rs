@@ -15,6 +15,7 @@ mod offer;
 mod options;
 mod reply;
 mod scroll;
+mod search;
 mod session_row;
 mod share;
 mod shared_page;

@@ -101,8 +101,15 @@ fn Column(noun: &'static str, number: usize, turn: Turn, is_next: Signal<bool>) 
             </button>
         }
     };
+    let is_found = move || app.excerpt.has_found(&|| reply.read().id.clone(), false);
     view! {
-        <div class="column" class:next=is_next role="group" aria-label=format!("Reply {number}")>
+        <div
+            class="column"
+            class:next=is_next
+            class:found=is_found
+            role="group"
+            aria-label=format!("Reply {number}")
+        >
             <div class="column-head">
                 <kbd>{number}</kbd>
                 <span class="model">{model}</span>
@@ -154,11 +161,16 @@ fn OfferTools(may_merge: bool) -> impl IntoView {
 /// The earlier rounds of lanes, each lane in its column.
 #[component]
 pub(super) fn LaneRounds(rounds: Memo<Vec<Vec<Option<Arc<Snapshot>>>>>) -> impl IntoView {
-    let column = |snapshot: Option<Arc<Snapshot>>| {
+    let excerpt = App::get().excerpt;
+    let column = move |snapshot: Option<Arc<Snapshot>>| {
         let Some(snapshot) = snapshot else { return view! { <div></div> }.into_any() };
         let reply = Signal::stored(Reply::of_snapshot(&snapshot));
+        let is_found = move || {
+            let id = || snapshot.snapshot_id.clone();
+            excerpt.has_found(&id, false) || excerpt.has_found(&id, true)
+        };
         view! {
-            <div class="column past">
+            <div class="column past" class:found=is_found>
                 <ReplyBody reply is_last=Signal::stored(false) />
                 <div class="actions">
                     <Facts reply names_model=true />

@@ -11,8 +11,8 @@ use crate::state::App;
 /// This close to the end, in pixels, counts as being at it.
 const END_SLACK: i32 = 24;
 
-/// This close to the start, the page before it is loaded.
-const START_SLACK: i32 = 600;
+/// This close to either end of what is drawn, the next page is.
+const PAGE_SLACK: i32 = 600;
 
 #[derive(Clone, Copy)]
 pub(super) struct Scroller {
@@ -42,7 +42,12 @@ impl Scroller {
                 browser::on_resize(&[&frame, &content], move || scroller.keep_place());
             }
         });
-        Effect::new(move |_| app.follows_end.get().then(|| scroller.keep_place()));
+        Effect::new(move || {
+            if app.follows_end.get() {
+                app.excerpt.skip_to_end(app.view.read_untracked().snapshots());
+                scroller.keep_place();
+            }
+        });
         scroller
     }
 
@@ -72,18 +77,28 @@ impl Scroller {
         let went_up = top < self.last_top.get_value() && !has_reflowed;
         self.last_top.set_value(top);
         let left = frame.scroll_height() - frame.client_height() - top;
+        if left < PAGE_SLACK && self.draw_later() {
+            return;
+        }
         let follows = self.app.follows_end.get_untracked();
         let should_follow = if went_up { left <= 1 } else { follows || left <= END_SLACK };
         if should_follow != follows {
             self.app.follows_end.set(should_follow);
         }
-        if went_up && top < START_SLACK {
+        if went_up && top < PAGE_SLACK {
             self.load_earlier();
         }
     }
 
+    /// Returns whether there were later turns to draw.
+    pub(super) fn draw_later(self) -> bool {
+        self.app.excerpt.widen(self.app.view.read_untracked().snapshots(), true)
+    }
+
     pub(super) fn load_earlier(self) {
-        if !self.app.view.read_untracked().branch.has_earlier() || self.grows_at_start.get_value() {
+        if !untrack(|| self.app.excerpt.has_earlier(&self.app.view.read().branch))
+            || self.grows_at_start.get_value()
+        {
             return;
         }
         self.grows_at_start.set_value(true);

@@ -28,8 +28,7 @@ pub(super) fn SessionRow(
         browser::link_to(session.map(|session| &session.head))
     };
     let follow = move |event: MouseEvent| {
-        if !(event.ctrl_key() || event.meta_key() || event.shift_key()) {
-            event.prevent_default();
+        if browser::follows_here(&event) {
             open.run(Some(id.get_value().into()));
         }
     };

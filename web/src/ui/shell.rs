@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::composer::Composer;
 use super::conversation::Conversation;
 use super::notices::{Announcer, Notices};
+use super::search::Search;
 use super::share::ShareButton;
 use super::sidebar::{Sessions, Sidebar};
 use super::sign_in::SignIn;
@@ -19,6 +20,7 @@ pub fn Shell() -> impl IntoView {
     let app = App::start();
     let sessions = Sessions::new(app);
     let wants_sidebar = RwSignal::new(browser::is_wide());
+    let search = Search::new(app, wants_sidebar);
     let was_wide = StoredValue::new(browser::is_wide());
     window_event_listener(leptos::ev::resize, move |_| {
         let is_wide = browser::is_wide();
@@ -33,7 +35,7 @@ pub fn Shell() -> impl IntoView {
     Effect::new(move || {
         document().set_title(&title.get().map_or("forkline".into(), |it| it + " · forkline"));
     });
-    let sidebar = move || view! { <Sidebar sessions is_open=wants_sidebar /> };
+    let sidebar = move || view! { <Sidebar sessions search is_open=wants_sidebar /> };
     view! {
         <div class="shell">
             {move || shows_sidebar.get().then(sidebar)}

@@ -6,11 +6,12 @@ use remote_agent::{Lookup, SessionId};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::KeyboardEvent;
 
+use super::search::Search;
 use super::session_row::SessionRow;
 use super::sign_in::sign_out_button;
 use super::{Button, Icon, icon, icon_button};
-use crate::browser;
 use crate::state::App;
+use crate::{browser, format};
 
 const SESSIONS_PER_PAGE: u32 = 30;
 
@@ -64,7 +65,7 @@ impl Sessions {
     pub(super) fn title(self, id: &SessionId) -> Option<String> {
         let all = self.0.read();
         let title = &all.sessions.iter().find(|session| session.session_id == *id)?.title;
-        Some(if title.trim().is_empty() { "Untitled".to_owned() } else { title.clone() })
+        Some(format::title(title))
     }
 
     pub(super) fn title_on_screen(self, app: App) -> Option<String> {
@@ -78,20 +79,28 @@ async fn fetch(app: App, after: Option<String>) -> Option<SessionPage> {
 }
 
 #[component]
-pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoView {
+pub(super) fn Sidebar(
+    sessions: Sessions,
+    search: Search,
+    is_open: RwSignal<bool>,
+) -> impl IntoView {
     let app = App::get();
     let covers_chat = || !browser::is_wide();
     let close = move || {
         is_open.set(false);
         browser::focus("#sidebar-toggle");
     };
-    let open = Callback::new(move |lookup: Option<Lookup>| {
-        app.open(lookup);
-        browser::focus_composer();
+    let uncover = Callback::new(move |()| {
         if covers_chat() {
             is_open.set(false);
         }
     });
+    let open = Callback::new(move |lookup: Option<Lookup>| {
+        app.open(lookup);
+        browser::focus_composer();
+        uncover.run(());
+    });
+    let is_searching = Memo::new(move |_| search.is_active());
     let close_on_escape = move |event: KeyboardEvent| {
         if event.key() == "Escape" && covers_chat() {
             close();
@@ -117,7 +126,9 @@ pub(super) fn Sidebar(sessions: Sessions, is_open: RwSignal<bool>) -> impl IntoV
                 {icon_button(Icon::CLOSE, "Close sidebar", close)}
             </div>
             {Button::new("New chat").icon(Icon::PLUS).on_click(move || open.run(None))}
-            <div class="sessions">
+            {search.field()}
+            {move || is_searching.get().then(|| search.hits(uncover))}
+            <div class="sessions" hidden=is_searching>
                 <ul>
                     <For each=ids key=Clone::clone let:id>
                         <SessionRow id sessions open />
