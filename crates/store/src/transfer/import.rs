@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use forkline_protocol::{PickRecord, SessionRecord, SnapshotId, SnapshotRecord, SnapshotStatus};
+use forkline_protocol::{
+    PickRecord, Role, SessionRecord, SnapshotId, SnapshotRecord, SnapshotStatus,
+};
 
 use super::overlap::Overlap;
 use super::{PreparedSession, export};
@@ -106,8 +108,13 @@ fn new_session(
     PreparedSession { record, rows: contents, .. }: &PreparedSession,
     now: Time,
 ) -> Result<SessionRow> {
-    let (question, reply) = &contents[0];
-    let opening = if record.snapshots[0].input.message.is_some() {
+    // An imported system prompt is a root of its own, and makes a poor title.
+    let says_something = |it: &SnapshotRecord| {
+        it.input.message.is_some() || it.output.replies.iter().any(|it| it.role() != Role::System)
+    };
+    let first = record.snapshots.iter().position(says_something).unwrap_or(0);
+    let (question, reply) = &contents[first];
+    let opening = if record.snapshots[first].input.message.is_some() {
         &question.preview
     } else {
         &reply.preview
