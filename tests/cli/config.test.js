@@ -99,16 +99,18 @@ test('the app talks to `assistant`, or else to the first agent with a store', as
   }
 });
 
-test('files with a byte-order mark and CRLF give the same prompts', async (t) => {
-  const { env } = await mockModel(t, sayPrompt);
-  const saved = (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
-  const config = `[agents.a]\nsystem = """\nSé\nbref"""\n[agents.b]\nsystem_file = 'b.md'\n`;
-  const args = configArgs(t, saved(config), { 'b.md': saved('Sé\nbref') });
-  const server = await serve(t, [...args, '--model', 'openai/a'], env);
-  for (const name of ['a', 'b']) {
-    assert.equal(textOf((await server.agent(name).send('Hi')).message), 'Sé\nbref');
-  }
-});
+for (const encoding of ['utf8', 'utf16le']) {
+  test(`${encoding} files with a byte-order mark and CRLF give the same prompts`, async (t) => {
+    const { env } = await mockModel(t, sayPrompt);
+    const saved = (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, encoding);
+    const config = `[agents.a]\nsystem = """\nSé\nbref"""\n[agents.b]\nsystem_file = 'b.md'\n`;
+    const args = configArgs(t, saved(config), { 'b.md': saved('Sé\nbref') });
+    const server = await serve(t, [...args, '--model', 'openai/a'], env);
+    for (const name of ['a', 'b']) {
+      assert.equal(textOf((await server.agent(name).send('Hi')).message), 'Sé\nbref');
+    }
+  });
+}
 
 test('the example in the docs runs', async (t) => {
   const [model, tracker] = [await mockModel(t, callTools), await startOverHttp('tracker-token')];

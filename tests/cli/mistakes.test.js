@@ -172,8 +172,7 @@ const MISTAKES = {
     `${MCP}command = 'node'\nargs = ['${program}']\ntools = ['read',\n'raed']`,
     ":8: mcp.s.tools[1]: there is no tool 'raed'; the server has: read, add,",
   ],
-  'UTF-16': [Buffer.from(`\ufeff${AGENT}`, 'utf16le'), ' is not UTF-8; save it as UTF-8'],
-  'UTF-16 without its mark': [Buffer.from(AGENT, 'utf16le'), ' is not UTF-8'],
+  'UTF-16 without its mark': [Buffer.from(AGENT, 'utf16le'), ' is not UTF-8; save it as UTF-8'],
   'a code page': [Buffer.from(`${AGENT}system = 'Sé'`, 'latin1'), ' is not UTF-8'],
 };
 

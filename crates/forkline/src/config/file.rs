@@ -1,24 +1,29 @@
 //! A config file, and the places in it that a mistake can name.
 
 use std::fmt::Display;
+use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::wording;
 
-/// A text file, the same whether or not it was saved with a byte-order mark or with CRLF.
+/// A text file, the same whether or not it was saved with a byte-order mark, as UTF-16 or with CRLF.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let (mut decoder, mut bytes) = (DecodeReaderBytesBuilder::new(), Vec::new());
+    std::fs::File::open(path)
+        .and_then(|file| decoder.utf8_passthru(true).build(file).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {}", path.display()))?;
     match String::from_utf8(bytes) {
         Ok(text) if !text.contains('\0') => {
             Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
         }
-        _ => bail!("{} is not UTF-8; save it as UTF-8, not as UTF-16 or ANSI", path.display()),
+        _ => bail!("{} is not UTF-8; save it as UTF-8, not as ANSI", path.display()),
     }
 }
 
