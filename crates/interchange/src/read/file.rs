@@ -74,7 +74,7 @@ pub fn read(reading: &mut Reading, file: usize) -> Result<(), Stop> {
 
 impl FileReader<'_, '_, '_> {
     fn take(&mut self, Piece { position, json }: Piece) -> Result<(), Halt> {
-        let max_values = self.reading.limits.conversation_values;
+        let max_values = self.reading.limits.conversation_values();
         let text = json.as_deref().map_err(|reason| *reason);
         let document = match text.and_then(|text| Document::new(text, max_values)) {
             Ok(document) => document,

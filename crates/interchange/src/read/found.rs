@@ -51,20 +51,20 @@ pub struct ReadLimits {
     pub total_bytes: u64,
     /// The bytes of one conversation. A larger one fails by itself.
     pub conversation_bytes: u64,
-    /// The JSON values of one conversation, each of which takes memory however short it is.
-    pub conversation_values: usize,
     /// The files in a zip or a folder.
     pub files: usize,
 }
 
 impl Default for ReadLimits {
     fn default() -> Self {
-        Self {
-            total_bytes: 16_000 * MB,
-            conversation_bytes: 128 * MB,
-            conversation_values: 4_000_000,
-            files: 500_000,
-        }
+        Self { total_bytes: 16_000 * MB, conversation_bytes: 128 * MB, files: 500_000 }
+    }
+}
+
+impl ReadLimits {
+    /// The JSON values of one conversation, each of which takes memory however short it is.
+    pub(super) fn conversation_values(&self) -> usize {
+        usize::try_from(self.conversation_bytes / 32).unwrap_or(usize::MAX)
     }
 }
 

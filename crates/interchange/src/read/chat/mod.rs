@@ -77,7 +77,7 @@ impl Chat {
 
     /// The role that a product calls `name`.
     pub fn role(&mut self, name: Json) -> Role {
-        match name.text().to_lowercase().as_str() {
+        match name.text().trim().to_lowercase().as_str() {
             "user" | "human" => Role::User,
             "assistant" | "model" => Role::Model,
             "system" | "developer" => Role::System,

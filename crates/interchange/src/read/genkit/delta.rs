@@ -1,8 +1,8 @@
 //! Turns a whole state into what it adds to its parent's.
 
 use forkline_protocol::{
-    ApiError, Artifact, FinishReason, Input, Origin, Output, Provenance, Role, SharedMessage,
-    SnapshotStatus, Status, diff,
+    ApiError, Artifact, FinishReason, Input, Message, Origin, Output, Provenance, Role,
+    SharedMessage, SnapshotStatus, Status, diff,
 };
 use serde_json::Value;
 
@@ -50,6 +50,7 @@ impl State {
     pub fn turn_after(&self, before: &Self, notes: &mut Vec<Reason>) -> (Input, Output) {
         let kept = before.messages.iter().zip(&self.messages).take_while(|(a, b)| a == b).count();
         let (added, dropped) = (&self.messages[kept..], before.messages.len() - kept);
+        let added = Vec::from_iter(added.iter().map(|message| well_formed(message, notes)));
         let is_question = |message: &SharedMessage| message.role() == Role::User;
         // Where a turn rewrote the history, its question comes after what it carried over.
         let asked = match dropped {
@@ -73,6 +74,15 @@ impl State {
         };
         (Input { message: asked.map(|index| added[index].clone()), resume: None }, output)
     }
+}
+
+/// JavaScript writes half of a surrogate pair where it cut a string, and providers refuse that.
+fn well_formed(message: &SharedMessage, notes: &mut Vec<Reason>) -> SharedMessage {
+    if serde_json::from_str::<Message>(message.json()).is_ok() {
+        return message.clone();
+    }
+    notes.push("a malformed message was repaired, or kept as data");
+    message.to_message().into()
 }
 
 /// How the turn in a snapshot's file ended. Its status decides, as it does in Genkit.

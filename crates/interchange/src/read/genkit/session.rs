@@ -135,7 +135,7 @@ impl SessionReader<'_, '_> {
                 if let Ok(json) = piece.json
                     && let Some(read) = read.take()
                 {
-                    let document = Document::new(&json, self.limits.conversation_values);
+                    let document = Document::new(&json, self.limits.conversation_values());
                     outcome = document.and_then(|document| read(document.root()));
                 }
                 Ok(())

@@ -167,8 +167,9 @@ impl<'a> Json<'a> {
         self.bool() == Some(true)
     }
 
+    /// A number, also within quotes.
     pub fn number(self) -> Option<f64> {
-        self.raw().parse().ok()
+        self.raw().trim_matches('"').parse().ok()
     }
 
     /// A string; empty for anything else.
@@ -182,13 +183,13 @@ impl<'a> Json<'a> {
 
     /// An id or a name: a string that is not blank, or a number.
     pub fn name(self) -> Option<String> {
-        let name = if self.number().is_some() { self.raw().into() } else { self.text() };
+        let name = if self.raw().parse::<f64>().is_ok() { self.raw().into() } else { self.text() };
         (!name.trim().is_empty()).then(|| name.into_owned())
     }
 
     /// Milliseconds since 1970, from RFC 3339 or from a number of seconds or milliseconds.
     pub fn time(self) -> Option<i64> {
-        let milliseconds = match self.number().or_else(|| self.text().parse().ok()) {
+        let milliseconds = match self.number() {
             Some(milliseconds) if milliseconds > 1e11 => milliseconds,
             Some(seconds) => seconds * 1000.0,
             None => self.text().parse::<jiff::Timestamp>().ok()?.as_millisecond() as f64,

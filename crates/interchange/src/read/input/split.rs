@@ -141,7 +141,7 @@ impl<R: BufRead, E: From<io::Error>> Splitter<'_, R, E> {
     }
 
     fn give_bytes(&mut self, mut line: usize, bytes: &[u8], reason: Reason) -> Result<(), E> {
-        if let Some(json) = as_json(bytes) {
+        if let Ok(json) = as_json(bytes) {
             return self.give(line, Ok(json));
         }
         // A line that breaks off after a comma has swallowed the whole lines that follow it.
@@ -150,7 +150,10 @@ impl<R: BufRead, E: From<io::Error>> Splitter<'_, R, E> {
         for end in ends.chain([bytes.len()]) {
             let piece = bytes[start..end].trim_ascii_end();
             let reason = if end == bytes.len() { reason } else { BROKEN };
-            self.give(line, as_json(piece.strip_suffix(b",").unwrap_or(piece)).ok_or(reason))?;
+            match as_json(piece.strip_suffix(b",").unwrap_or(piece)) {
+                Ok(json) => self.give(line, Ok(json))?,
+                Err(error) => self.give(line + error.line().saturating_sub(1), Err(reason))?,
+            }
             line += memchr::memchr_iter(b'\n', &bytes[start..end]).count();
             start = end;
         }
@@ -168,9 +171,10 @@ impl<R: BufRead, E: From<io::Error>> Splitter<'_, R, E> {
 }
 
 /// Checking JSON this way does not recurse, so it has no limit on depth.
-fn as_json(bytes: &[u8]) -> Option<Cow<'_, str>> {
+fn as_json(bytes: &[u8]) -> serde_json::Result<Cow<'_, str>> {
     let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
-    serde_json::from_str::<IgnoredAny>(&text).is_ok().then_some(text)
+    serde_json::from_str::<IgnoredAny>(&text)?;
+    Ok(text)
 }
 
 fn opens_conversations(bytes: &[u8]) -> bool {
