@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -56,6 +56,14 @@ export async function refusal(args, env, cwd) {
   const [said, [code]] = await Promise.all([text(child.stderr), once(child, 'close')]);
   assert.equal(code, 1, `it was not refused: ${said}`);
   return said;
+}
+
+/** Runs `forkline` to its end, checks its exit code and what it `says`, and returns its output. */
+export function assertExit(code, says, ...args) {
+  const { status, stdout, stderr } = spawnSync(binary('forkline'), args, { encoding: 'utf8' });
+  assert.match(stdout + stderr, says);
+  assert.equal(status, code);
+  return stdout;
 }
 
 /** Asks until `read()` gives something, for what no event announces. */

@@ -1,16 +1,9 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { binary, MODEL_ARGS } from '../support/index.js';
-import { folderWith, mockModel, serve, textOf } from './support.js';
-
-function assertExit(code, says, ...args) {
-  const { status, stdout, stderr } = spawnSync(binary('forkline'), args, { encoding: 'utf8' });
-  assert.match(stdout + stderr, says);
-  assert.equal(status, code);
-}
+import { MODEL_ARGS } from '../support/index.js';
+import { assertExit, folderWith, mockModel, serve, textOf } from './support.js';
 
 /** A running server that has stored one turn. */
 async function liveStore(t) {

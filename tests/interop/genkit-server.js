@@ -6,7 +6,7 @@ const require = createRequire(import.meta.url);
 const { openAICompatible } = require('@genkit-ai/compat-oai');
 const { expressHandler } = require('@genkit-ai/express');
 const express = require('express');
-export const { InMemorySessionStore, genkit, z } = require('genkit/beta');
+export const { FileSessionStore, InMemorySessionStore, genkit, z } = require('genkit/beta');
 const { logger } = require('genkit/logging');
 
 // Genkit logs each failed turn with its stack, and these tests fail turns on purpose.
@@ -27,9 +27,8 @@ export async function serveGenkit(agents) {
 }
 
 /** Starts the counterpart of `forkline serve`: one agent with a store, on the mock model. */
-export function startGenkit({ env }) {
+export function startGenkit({ env, store = new InMemorySessionStore() }) {
   const { OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey } = env;
   const ai = genkit({ plugins: [openAICompatible({ name: 'mock', baseURL, apiKey })] });
-  const store = new InMemorySessionStore();
   return serveGenkit({ assistant: ai.defineAgent({ name: 'assistant', model: 'mock/a', store }) });
 }

@@ -29,3 +29,7 @@ test('the guide to branching runs', async () => {
   assert.match(printed, /^true .*removed.*Bob.*added.*John/s);
   assert.match(printed, /story/);
 });
+
+test('the guide to import and export runs', async () => {
+  assert.match(await run('docs/import-export.md'), /Hello, Ada\..*Your name is Ada\./s);
+});

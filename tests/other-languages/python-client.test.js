@@ -3,13 +3,10 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { startFixtureServer } from '../support/index.js';
-import { cached, folder, run } from './support.js';
+import { folder, pythonWith, run } from './support.js';
 
 test("Genkit's Python client works against forkline", async (t) => {
-  const environment = cached('genkit-python');
-  const python = join(environment, 'bin', 'python');
-  await run('python3', ['-m', 'venv', environment]);
-  await run(python, ['-m', 'pip', 'install', '--quiet', '-r', join(folder, 'requirements.txt')]);
+  const python = await pythonWith('genkit');
   const server = await startFixtureServer();
   t.after(() => server.stop());
   const { stderr } = await run(python, ['-B', join(folder, 'python_client.py')], {

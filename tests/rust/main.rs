@@ -2,6 +2,8 @@
 
 mod branching;
 mod deleting;
+mod exporting;
+mod importing;
 mod lanes_and_replay;
 mod limits;
 mod live_turns;
@@ -11,6 +13,7 @@ mod nodes;
 mod owners;
 mod postgres;
 mod probes;
+mod released;
 mod search;
 mod sharing;
 mod sqlite_upkeep;

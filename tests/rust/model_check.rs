@@ -1,5 +1,6 @@
 //! Random sequences of every operation, against a naive model that copies whole histories.
 
+use forkline::protocol::ExportFormat::{self, Forkline};
 use forkline::{Chat, ModelChoice, Replay, SnapshotId, StoreOptions, Turn};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -321,6 +322,37 @@ impl World {
             assert_eq!(texts(&visitor.messages()), node.history);
         }
     }
+
+    /// Moves everything through `format` into another store, and goes on there.
+    async fn move_through(&mut self, format: ExportFormat) {
+        let (file, whole) =
+            (exported(&self.rig, format).await, exported(&self.rig, Forkline).await);
+        let tree = self.rig.tree(&SESSION.into()).await.unwrap();
+        let again = self.rig.import(file.clone(), drop).await.unwrap();
+        assert_eq!((again.unchanged, again.notes, again.failures), (1, vec![], vec![]));
+
+        let database = Database::new();
+        self.rig = open(&database);
+        self.database = database;
+        let report = self.rig.import(file, drop).await.unwrap();
+        assert_eq!((report.added, report.snapshots as usize), (1, self.nodes.len()));
+        assert_eq!(self.database.open().check().await.unwrap().problems, [""; 0]);
+        if format == Forkline {
+            assert_eq!(*self.rig.tree(&SESSION.into()).await.unwrap(), *tree);
+            assert_eq!(
+                String::from_utf8(exported(&self.rig, Forkline).await),
+                String::from_utf8(whole)
+            );
+        }
+        for node in &self.nodes {
+            let stored = self.rig.stored(&node.id).await;
+            assert_eq!(
+                (&stored.parent_id, texts(&stored.state.messages)),
+                (&node.parent, node.history.clone())
+            );
+        }
+        assert_eq!(Some(self.rig.tree(&SESSION.into()).await.unwrap().head.clone()), self.head);
+    }
 }
 
 proptest! {
@@ -334,6 +366,18 @@ proptest! {
                 world.apply(operation).await;
                 world.check().await;
             }
+        });
+    }
+
+    #[test]
+    fn export_then_import_keeps_every_history_head_and_pick(operations in prop::collection::vec(operation(), 10..30)) {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let mut world = World::new();
+            for operation in operations.iter().chain([&Operation::Send(0)]) {
+                world.apply(operation).await;
+            }
+            world.move_through(Forkline).await;
+            world.move_through(ExportFormat::Genkit).await;
         });
     }
 }

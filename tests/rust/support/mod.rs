@@ -6,7 +6,7 @@ mod network;
 
 use std::ops::Deref;
 
-use forkline::protocol::{SessionSnapshot, SharedMessage};
+use forkline::protocol::{ExportFormat, ExportRequest, SessionSnapshot, SharedMessage};
 use forkline::{Agent, AgentBuilder, Api, Chat, RemoteAgent, SnapshotId, Store, Turn};
 use futures_util::StreamExt;
 
@@ -92,6 +92,21 @@ impl Deref for Rig {
 
 pub fn texts(messages: &[SharedMessage]) -> Vec<String> {
     messages.iter().map(|message| message.text()).collect()
+}
+
+/// All of the client's conversations, as a file.
+pub async fn exported(agent: &RemoteAgent, format: ExportFormat) -> Vec<u8> {
+    exported_by(agent, ExportRequest { format, ..Default::default() }).await
+}
+
+pub async fn exported_by(agent: &RemoteAgent, request: ExportRequest) -> Vec<u8> {
+    agent.export(&request).await.unwrap().map(|piece| piece.unwrap().to_vec()).concat().await
+}
+
+/// A turn on each of the rig's `models`.
+pub fn on(models: &[&str]) -> Vec<forkline::ModelChoice> {
+    let choice = |name| forkline::ModelChoice { model: Some(format!("test/{name}")), config: None };
+    models.iter().map(choice).collect()
 }
 
 /// Sends `text`, and returns the new snapshot's id.

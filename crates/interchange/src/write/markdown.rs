@@ -25,7 +25,8 @@ impl<W: Write + Send> Format for Document<W> {
             output.extend_history(input, &mut messages);
             turns.resize(messages.len(), snapshot);
         }
-        let opening = || messages.first().map(|it| it.text().chars().take(TITLE_CHARS).collect());
+        let first_said = messages.iter().find(|message| message.role() != Role::System);
+        let opening = || first_said.map(|it| it.text().chars().take(TITLE_CHARS).collect());
         let title = session.title.clone().or_else(opening).unwrap_or_default();
         let out = &mut self.0;
         writeln!(out, "# {}\n", literal(&title))?;

@@ -63,20 +63,22 @@ fn has_same_shape(a: &SnapshotRecord, b: &SnapshotRecord) -> bool {
         && a.output.artifacts == b.output.artifacts
 }
 
-/// A pick is known if its variant has already been picked here over all of its rivals.
+/// A pick is new if its variant is, or if that has not been picked here over one of its rivals.
+/// So a branch that was merely open elsewhere never undoes a pick that was made here.
 fn new_picks<'a>(
     record: &'a SessionRecord,
     stored: &SessionRecord,
     conflicts: &HashSet<&SnapshotId>,
 ) -> Vec<&'a PickRecord> {
-    let mut verdicts: HashMap<&SnapshotId, HashSet<&SnapshotId>> = HashMap::new();
+    let mut beaten: HashMap<&SnapshotId, HashSet<&SnapshotId>> =
+        stored.snapshots.iter().map(|it| (&it.snapshot_id, HashSet::new())).collect();
     for pick in &stored.picks {
-        verdicts.entry(&pick.chosen).or_default().extend(&pick.passed_over);
+        beaten.entry(&pick.chosen).or_default().extend(&pick.passed_over);
     }
     let is_new = |pick: &&PickRecord| {
         let mut rivals = pick.passed_over.iter().filter(|id| !conflicts.contains(id));
         !conflicts.contains(&pick.chosen)
-            && verdicts.get(&pick.chosen).is_none_or(|known| rivals.any(|id| !known.contains(id)))
+            && beaten.get(&pick.chosen).is_none_or(|known| rivals.any(|id| !known.contains(id)))
     };
     record.picks.iter().filter(is_new).collect()
 }
