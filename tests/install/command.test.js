@@ -4,8 +4,13 @@ import { test } from 'node:test';
 import { remoteAgent } from '../npm/support.js';
 import { MODEL_ARGS, root, startServerProcess } from '../support/index.js';
 import { Project } from './support/project.js';
-import { gitUrl } from './support/rust.js';
+import { clone, gitUrl, publicCrates } from './support/rust.js';
 import { startStage } from './support/stage.js';
+
+// In a shared build folder, `cargo install` would reuse the crates of an earlier commit.
+const repository = await clone();
+const packages = (await publicCrates(repository)).map((name) => `--package=${name}`);
+await repository.run('cargo', ['clean', '--release', ...packages]);
 
 const stage = await startStage();
 

@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { clone } from './support/rust.js';
+import { clone, publicCrates } from './support/rust.js';
 
 const repository = await clone();
+const names = await publicCrates(repository);
 const cargo = (...args) => repository.run('cargo', args);
-const { packages } = JSON.parse(await cargo('metadata', '--format-version=1', '--no-deps'));
-const names = packages.filter(({ publish }) => publish === null).map(({ name }) => name);
 
 test('every public crate carries the licences and a README', async () => {
   assert.ok(names.includes('forkline') && names.includes('remote-agent'));
@@ -17,5 +16,8 @@ test('every public crate carries the licences and a README', async () => {
 });
 
 test('every public crate builds from its package', async () => {
-  await cargo('package', ...names.map((name) => `--package=${name}`));
+  // Cargo unpacks each version once, and would build against the packages of an earlier commit.
+  const commit = await repository.run('git', ['rev-parse', '--short', 'HEAD']);
+  repository.replace('Cargo.toml', /^version = "[^"]+/m, `$&+${commit}`);
+  await cargo('package', '--allow-dirty', ...names.map((name) => `--package=${name}`));
 });

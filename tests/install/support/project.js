@@ -29,9 +29,13 @@ export class Project {
     writeFileSync(join(this.folder, file), text);
   }
 
+  replace(file, pattern, text) {
+    this.write(file, readFileSync(join(this.folder, file), 'utf8').replace(pattern, text));
+  }
+
   /** Has `file` name the server at `url`. */
   point(file, url) {
-    this.write(file, readFileSync(join(this.folder, file), 'utf8').replace(DEFAULT_SERVER, url));
+    this.replace(file, DEFAULT_SERVER, url);
   }
 
   /** Resolves to what a program prints, and rejects with that and its errors if it fails. */

@@ -14,6 +14,12 @@ export async function clone() {
   return project;
 }
 
+/** The names of the crates of a clone that may be published. */
+export async function publicCrates(repository) {
+  const metadata = await repository.run('cargo', ['metadata', '--format-version=1', '--no-deps']);
+  return JSON.parse(metadata).packages.flatMap(({ name, publish }) => (publish ? [] : name));
+}
+
 export const gitUrl = (folder) => pathToFileURL(folder).href;
 
 /** The project under `heading`, with its code in `file` and forkline from `repository`. */
