@@ -11,6 +11,7 @@ const MB: u64 = 1_000_000;
 /// A `place` names a conversation or a file, for a person. Notes, messages and reasons hold no ids
 /// or numbers, so equal ones can be counted.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every value is the large one")]
 pub enum Found {
     /// A conversation.
     Session {
