@@ -53,6 +53,7 @@ test('on a Genkit server at another origin, the app offers only what works there
   const host = await during(t, startHost({ agent: `${origin}/api/assistant` }));
   const app = await open(t, host.url);
   await app.ask('One');
+  await app.counts('[aria-label^=Export]', 0);
   await app.counts(PICK_BUTTONS, 2);
   const picked = await app.page.$eval('.column:last-child .markdown', (it) => it.textContent);
   await app.shows('.offer-bar button, nav, select, #map-toggle', ['']);
@@ -68,4 +69,6 @@ test('on a Genkit server at another origin, the app offers only what works there
   await app.rewrite('.editor textarea', 'Three');
   await app.reads('One', picked, 'Three', 'Reply 5 to 3');
   await app.counts('[aria-label="Edit reply"], .switch, [role=alert]', 0);
+  await app.press('New chat');
+  await app.shows('.welcome button', ['Play the Bob and John story']);
 });

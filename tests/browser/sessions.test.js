@@ -1,18 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import {
-  during, finish, hold, latestTree, numbered, open, seed, seedChain, serve, start, startHost,
-} from './support/index.js';
-
-/** Opens the app behind a host that can cut or refuse its calls. */
-async function startBehindHost(t, handler) {
-  const { model, server } = await serve(t, handler);
-  const host = await during(t, startHost({ upstream: server.url }));
-  const app = await open(t, host.url);
-  await app.find('#sidebar-toggle');
-  await app.setVariants(1);
-  return { app, host, model, server };
-}
+import { finish, hold, latestTree, numbered, seed, seedChain, start, startBehindHost } from './support/index.js';
 
 test('a reply goes on while another chat is open', async (t) => {
   const { app, model, server } = await start(t, { handler: hold, variants: 1 });

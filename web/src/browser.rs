@@ -89,6 +89,13 @@ pub fn focus(selector: &str) {
     }
 }
 
+/// Closes the dialog that matches a selector, which gives the keyboard back.
+pub fn close_dialog(selector: &str) {
+    if let Some(dialog) = find(selector) {
+        dialog.unchecked_ref::<web_sys::HtmlDialogElement>().close();
+    }
+}
+
 /// Scrolls the first element that matches a selector to the top, and moves the keyboard there.
 pub fn scroll_to(selector: &str) {
     if let Some(element) = find(selector) {

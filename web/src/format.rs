@@ -37,6 +37,7 @@ pub fn facts(provenance: &Provenance) -> Vec<String> {
     let origin = match provenance.origin {
         Origin::EditReply => Some("edited"),
         Origin::Merge => Some("merged"),
+        Origin::Import => Some("imported"),
         Origin::Replay => Some("replayed"),
         _ => None,
     };
@@ -54,6 +55,28 @@ pub fn facts(provenance: &Provenance) -> Vec<String> {
         (omitted > 0).then(|| format!("{} left out to fit", count(omitted, "old message"))),
     ];
     facts.into_iter().flatten().collect()
+}
+
+/// A time in RFC 3339, in the reader's language and time zone.
+pub fn time(rfc3339: &str) -> String {
+    let style = js_sys::JSON::parse(r#"{"dateStyle":"medium","timeStyle":"short"}"#);
+    js_sys::Date::new(&rfc3339.into())
+        .to_locale_string("default", &style.unwrap_or_default())
+        .into()
+}
+
+/// Today in UTC, as `2026-12-31`.
+pub fn today() -> String {
+    js_sys::Date::new_0().to_iso_string().slice(0, 10).into()
+}
+
+/// The start of a file's name that every system takes: the words of `title`, and `day`.
+pub fn file_stem(title: &str, day: &str) -> String {
+    // A letter may take four of a name's 255 bytes.
+    let start: String = title.chars().take(50).collect();
+    let words = start.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = words.collect::<Vec<_>>().join("-");
+    format!("{}-{day}", if words.is_empty() { "forkline" } else { &words })
 }
 
 /// JSON on several lines; a string is shown as itself.

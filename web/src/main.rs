@@ -1,6 +1,7 @@
 //! The forkline app. `state` talks to the agent through `remote-agent`; the rest draws that state.
 
 mod browser;
+mod files;
 mod format;
 mod map;
 mod markdown;

@@ -9,7 +9,8 @@ import { root } from '../../support/index.js';
  * Hosts the built app as plain files under `/some/path/`, as any web server would.
  *
  * `agent` is written into the page, as a host does by hand; set it before the page is opened.
- * `/api` is passed on to `upstream`, unless `answers` has a `[status, body]` for that endpoint.
+ * `/api` is passed on to `upstream`, unless `answers` has a `[status, body]` for that endpoint,
+ * or a function that writes the response.
  * `cut()` breaks those connections and refuses new ones, until `mend()`.
  */
 export async function startHost({ agent = '/api/assistant', upstream } = {}) {
@@ -28,7 +29,9 @@ export async function startHost({ agent = '/api/assistant', upstream } = {}) {
     return incoming.method === 'OPTIONS' ? response.end() : next();
   });
   app.use('/api', (incoming, response) => {
-    const [status, body] = host.answers[incoming.path.split('/').at(-1)] ?? [];
+    const answer = host.answers[incoming.path.split('/').at(-1)] ?? [];
+    if (typeof answer === 'function') return answer(response.set('x-forkline', '1'));
+    const [status, body] = answer;
     if (status) return response.status(status).set('x-forkline', '1').json(body);
     if (isCut) return response.destroy();
     const { method, headers, originalUrl } = incoming;

@@ -5,6 +5,7 @@ import { after } from 'node:test';
 import { startForkline } from '../../support/index.js';
 import { App } from './app.js';
 import { launchBrowser } from './browser.js';
+import { startHost } from './host.js';
 import { startSeedableModel } from './seed.js';
 
 export { hold, rememberNames } from '../../support/index.js';
@@ -44,6 +45,16 @@ export async function start(t, { handler, variants, viewport, ...options } = {})
   await app.find('#sidebar-toggle');
   if (variants) await app.setVariants(variants);
   return { model, server, app };
+}
+
+/** Opens the app behind a host that can cut or refuse its calls. */
+export async function startBehindHost(t, handler) {
+  const { model, server } = await serve(t, handler);
+  const host = await during(t, startHost({ upstream: server.url }));
+  const app = await open(t, host.url);
+  await app.find('#sidebar-toggle');
+  await app.setVariants(1);
+  return { app, host, model, server };
 }
 
 /** Ends a held call of the model with `text`. */

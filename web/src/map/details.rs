@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use remote_agent::SnapshotId;
+use remote_agent::protocol::Origin;
 
 use super::model::{MapModel, Purpose, Task};
 use super::name_of;
@@ -18,11 +19,13 @@ pub(super) fn Details(model: MapModel) -> impl IntoView {
     });
     let preview = move || {
         node.get().map(|node| {
-            let model = node.model.as_deref().map(|it| format::model_name(it).to_owned());
+            let imported = (node.origin == Origin::Import).then_some("imported");
+            let facts = node.model.as_deref().map(format::model_name).into_iter().chain(imported);
+            let facts = facts.collect::<Vec<_>>().join(" · ");
             view! {
                 <b dir="auto">{name_of(&node)}</b>
                 <p dir="auto">{plain_text(&node.preview)}</p>
-                <span class="facts">{model}</span>
+                <span class="facts">{facts}</span>
             }
         })
     };

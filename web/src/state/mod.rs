@@ -165,6 +165,12 @@ impl App {
         Memo::new(move |_| part(&self.view.read()))
     }
 
+    /// Like [`App::refresh`], after a change that may have given any turn a sibling.
+    pub fn read_again(self) {
+        self.siblings.clear();
+        self.refresh();
+    }
+
     /// Has the sidebar and the map read the server again.
     pub fn refresh(self) {
         self.revision.update(|revision| *revision += 1);

@@ -1,6 +1,6 @@
 //! One turn's answer in the form in which it is drawn, whether it streams or is stored.
 
-use remote_agent::protocol::{Media, Provenance};
+use remote_agent::protocol::{Media, Origin, Provenance};
 use remote_agent::{
     FinishReason, Interrupt, Part, Role, SharedMessage, Snapshot, SnapshotId, SnapshotStatus, Turn,
 };
@@ -22,6 +22,8 @@ pub struct Reply {
     pub error: Option<String>,
     /// How it was made.
     pub provenance: Provenance,
+    /// When it began, in RFC 3339, if another product made it.
+    pub imported_time: Option<String>,
 }
 
 impl Reply {
@@ -41,6 +43,8 @@ impl Reply {
             finish_reason: snapshot.finish_reason.clone(),
             error: snapshot.error.as_ref().map(|error| error.message.clone()),
             provenance: snapshot.provenance.clone(),
+            imported_time: (snapshot.provenance.origin == Origin::Import)
+                .then(|| snapshot.created_at.clone()),
         }
     }
 
@@ -53,6 +57,7 @@ impl Reply {
             finish_reason: None,
             error: turn.outcome().and_then(Result::err).map(|error| error.message),
             provenance: turn.provenance(),
+            imported_time: None,
         };
         turn.snapshot().map_or_else(streamed, |snapshot| Self::of_snapshot(&snapshot))
     }
@@ -60,6 +65,16 @@ impl Reply {
     /// Whether more is to come.
     pub fn is_running(&self) -> bool {
         self.status == SnapshotStatus::Pending
+    }
+
+    /// Whether another product made it.
+    pub fn is_imported(&self) -> bool {
+        self.provenance.origin == Origin::Import
+    }
+
+    /// Whether it holds only the instructions with which an imported chat began.
+    pub fn is_system(&self) -> bool {
+        !self.messages.is_empty() && self.messages.iter().all(|it| it.role() == Role::System)
     }
 
     /// Whether it can only be regenerated.
@@ -95,9 +110,12 @@ pub enum Segment {
 
 impl Segment {
     /// The segments of one message. Neighbouring text joins, since Markdown may span parts.
-    pub fn all_in(parts: &[Part]) -> Vec<Self> {
+    pub fn all_in(message: &SharedMessage) -> Vec<Self> {
+        if message.role() == Role::System {
+            return vec![Self::Data("System message", String::new(), message.text())];
+        }
         let mut segments = Vec::new();
-        for next in parts.iter().filter_map(Self::of) {
+        for next in message.content.iter().filter_map(Self::of) {
             match (segments.last_mut(), next) {
                 (Some(Self::Text(text)), Self::Text(more))
                 | (Some(Self::Reasoning(text)), Self::Reasoning(more)) => text.push_str(&more),

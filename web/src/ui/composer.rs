@@ -4,13 +4,13 @@ use leptos::html::Input;
 use leptos::prelude::*;
 use remote_agent::{ChatView, Part};
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{ClipboardEvent, DragEvent, File, FileList, KeyboardEvent};
+use web_sys::{ClipboardEvent, File, KeyboardEvent};
 
 use super::options::{ModelRow, Options};
 use super::{Icon, icon, icon_button};
-use crate::browser;
 use crate::markdown::is_inline_image;
 use crate::state::{App, Problem, Server};
+use crate::{browser, files};
 
 /// What the strictest provider accepts.
 const MAX_IMAGE_BYTES: f64 = 5e6;
@@ -19,17 +19,7 @@ const MAX_IMAGE_BYTES: f64 = 5e6;
 pub(super) fn Composer() -> impl IntoView {
     let app = App::get();
     let is_busy = app.watch(ChatView::is_running);
-    let reads_images = Memo::new(move |_| {
-        let models = app.models();
-        let reads = |column| app.columns.model(column, &models).is_some_and(|model| model.images);
-        *app.server.read() == Server::Genkit || (0..app.columns.count.get()).all(reads)
-    });
-    let take_files = move |files: Option<FileList>| {
-        let files: Vec<File> = (0..).map_while(|index| files.as_ref()?.item(index)).collect();
-        let has_files = !files.is_empty();
-        spawn_local(attach(app, files, reads_images.get()));
-        has_files
-    };
+    let reads_images = Memo::new(move |_| reads_images(app));
     let on_key = move |event: KeyboardEvent| {
         if browser::is_submit(&event) {
             event.prevent_default();
@@ -43,13 +33,10 @@ pub(super) fn Composer() -> impl IntoView {
         let data = event
             .clipboard_data()
             .filter(|data| data.get_data("text/plain").is_ok_and(|it| it.is_empty()));
-        if take_files(data.and_then(|data| data.files())) {
+        let files = files::all(data.and_then(|data| data.files()));
+        if !files.is_empty() {
             event.prevent_default();
-        }
-    };
-    let on_drop = move |event: DragEvent| {
-        if take_files(event.data_transfer().and_then(|data| data.files())) {
-            event.prevent_default();
+            attach(app, files);
         }
     };
     let stop = move || {
@@ -60,7 +47,7 @@ pub(super) fn Composer() -> impl IntoView {
     };
     request_animation_frame(browser::focus_composer);
     view! {
-        <div class="composer" on:drop=on_drop on:dragover=|event| event.prevent_default()>
+        <div class="composer">
             <Attachments />
             <textarea
                 id="composer"
@@ -97,12 +84,7 @@ pub(super) fn Composer() -> impl IntoView {
 
 fn attach_button(app: App) -> impl IntoView {
     let field = NodeRef::<Input>::new();
-    let on_change = move |_| {
-        let Some(field) = field.get() else { return };
-        let files = (0..).map_while(|index| field.files()?.item(index)).collect();
-        field.set_value("");
-        spawn_local(attach(app, files, true));
-    };
+    let on_change = move |event: web_sys::Event| attach(app, files::take(&event_target(&event)));
     let browse = move || field.get().iter().for_each(|field| field.click());
     let kinds = "image/png,image/jpeg,image/gif,image/webp";
     view! {
@@ -111,12 +93,22 @@ fn attach_button(app: App) -> impl IntoView {
     }
 }
 
-async fn attach(app: App, files: Vec<File>, reads_images: bool) {
-    for file in files {
-        if let Err(reason) = attach_one(app, &file, reads_images).await {
-            app.problem.set(Some(Problem::Other(format!("“{}” {reason}.", file.name()))));
+fn reads_images(app: App) -> bool {
+    let models = app.models();
+    let reads = |column| app.columns.model(column, &models).is_some_and(|model| model.images);
+    *app.server.read() == Server::Genkit || (0..app.columns.count.get()).all(reads)
+}
+
+/// Adds images to the draft, and says why if one cannot be.
+pub(super) fn attach(app: App, files: Vec<File>) {
+    let reads_images = untrack(|| reads_images(app));
+    spawn_local(async move {
+        for file in files {
+            if let Err(reason) = attach_one(app, &file, reads_images).await {
+                app.problem.set(Some(Problem::Other(format!("“{}” {reason}.", file.name()))));
+            }
         }
-    }
+    });
 }
 
 async fn attach_one(app: App, file: &File, reads_images: bool) -> Result<(), &'static str> {

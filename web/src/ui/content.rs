@@ -17,7 +17,7 @@ pub(super) fn Bubble(message: SharedMessage) -> impl IntoView {
         Segment::Text(text) => view! { <p class="bubble" dir="auto">{text}</p> }.into_any(),
         other => segment_view(Signal::stored(other), Signal::stored(false)),
     };
-    Segment::all_in(&message.content).into_iter().map(part).collect_view()
+    Segment::all_in(&message).into_iter().map(part).collect_view()
 }
 
 /// The messages of a reply. A segment keeps its elements while its text grows.
@@ -26,9 +26,8 @@ pub(super) fn Content(
     messages: Signal<Vec<SharedMessage>>,
     #[prop(optional)] is_growing: Signal<bool>,
 ) -> impl IntoView {
-    let segments: Memo<Vec<Segment>> = Memo::new(move |_| {
-        messages.read().iter().flat_map(|message| Segment::all_in(&message.content)).collect()
-    });
+    let segments: Memo<Vec<Segment>> =
+        Memo::new(move |_| messages.read().iter().flat_map(Segment::all_in).collect());
     let kinds = Memo::new(move |_| {
         segments.read().iter().map(discriminant).enumerate().collect::<Vec<_>>()
     });

@@ -118,10 +118,13 @@ fn Answer(reply: Signal<Reply>, is_last: Signal<bool>, may_fork: bool) -> impl I
     let edit = move || icon_button(Icon::EDIT, "Edit reply", move || is_editing.set(true));
     let fork = move || icon_button(Icon::FORK, "Fork from here", move || app.fork(&id.get()));
     let buttons = move || {
+        let is_reply = !reply.read_untracked().is_system();
+        let regenerate =
+            || icon_button(Icon::REPEAT, "Regenerate", move || app.regenerate(&id.get()));
         view! {
             {copy_button("Copy reply", move || reply.read().text())}
-            {icon_button(Icon::REPEAT, "Regenerate", move || app.regenerate(&id.get()))}
-            {move || app.is_forkline().then(edit)}
+            {is_reply.then(regenerate)}
+            {move || (is_reply && app.is_forkline()).then(edit)}
             {move || (may_fork && !is_last.get()).then(fork)}
         }
     };

@@ -13,10 +13,12 @@ impl Icon {
     pub const COMPARE: Self = Self("M4 5h16v14H4zM12 3v18M7 12h2M15 12h2M16 11v2");
     pub const COPY: Self = Self("M9 9h11v11H9zM5 15H4V4h11v1");
     pub const EDIT: Self = Self("M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4");
+    pub const EXPORT: Self = Self("M12 4v11M8 11.5l4 4 4-4M5 16v4h14v-4");
     pub const FORK: Self = Self(
         "M7 3a2 2 0 1 0 .01 0M7 17a2 2 0 1 0 .01 0M17 17a2 2 0 1 0 .01 0M7 7v10M7 8c0 6 10 2 10 9",
     );
     pub const IMAGE: Self = Self("M4 5h16v14H4zM4 16l5-5 5 5 2-2 4 4M15.5 9v.01");
+    pub const IMPORT: Self = Self("M3.5 12h11M11 8l4 4-4 4M9 4h11v16H9");
     pub const LEFT: Self = Self("M14.5 6l-6 6 6 6");
     pub const MAP: Self = Self("M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4");
     pub const MERGE: Self =

@@ -23,6 +23,11 @@ pub(super) fn Notices() -> impl IntoView {
     }
 }
 
+/// A failure within a dialog.
+pub(super) fn error_notice(message: &str) -> AnyView {
+    view! { <p class="notice error" role="alert">{format::sentence(message)}</p> }.into_any()
+}
+
 fn connection_notice() -> AnyView {
     view! {
         <div class="notice warning" role="alert">

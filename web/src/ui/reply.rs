@@ -27,14 +27,19 @@ pub(super) fn ReplyBody(reply: Signal<Reply>, is_last: Signal<bool>) -> impl Int
         let reply = reply.get();
         let note = match (&reply.status, &reply.finish_reason) {
             _ if reply.has_failed() => return failure(reply, is_last.get()),
+            _ if reply.is_imported() && reply.messages.is_empty() => "No reply",
             (SnapshotStatus::Aborted, _) => "Stopped",
             (_, Some(FinishReason::Length)) => "Cut off at the length limit",
             (_, Some(FinishReason::Blocked)) => "Blocked by the provider",
+            // A file must not be able to offer a call of this agent's tools.
+            _ if reply.is_imported() && !reply.interrupts().is_empty() => "Paused at a tool call",
             _ if is_last.get() && !reply.interrupts().is_empty() => {
                 return view! { <Approval reply /> }.into_any();
             }
             _ => return ().into_any(),
         };
+        let cause = reply.error.as_ref().filter(|_| reply.is_imported());
+        let note = cause.map_or(note.to_owned(), |cause| format!("{note}: {cause}"));
         view! { <p class="ending">{note}</p> }.into_any()
     };
     view! {
@@ -70,10 +75,10 @@ fn failure(reply: Reply, is_last: bool) -> AnyView {
 #[component]
 pub(super) fn Facts(reply: Signal<Reply>, names_model: bool) -> impl IntoView {
     let facts = Memo::new(move |_| {
-        let provenance = &reply.read().provenance;
+        let Reply { provenance, imported_time, .. } = &*reply.read();
         let model = provenance.model.as_deref().filter(|_| names_model).map(format::model_name);
         let facts = model.map(str::to_owned).into_iter().chain(format::facts(provenance));
-        facts.collect::<Vec<_>>().join(" · ")
+        facts.chain(imported_time.as_deref().map(format::time)).collect::<Vec<_>>().join(" · ")
     });
     view! { <span class="facts">{facts}</span> }
 }

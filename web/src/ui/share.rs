@@ -6,9 +6,10 @@ use remote_agent::protocol::Share;
 use wasm_bindgen_futures::spawn_local;
 
 use super::button::copy_button;
+use super::notices::error_notice;
 use super::{Button, Dialog, Icon, icon_button};
+use crate::browser;
 use crate::state::App;
-use crate::{browser, format};
 
 #[component]
 pub(super) fn ShareButton() -> impl IntoView {
@@ -40,7 +41,7 @@ fn ShareDialog(on_close: Callback<bool>) -> impl IntoView {
             };
             match changed.await {
                 Ok(all) => drop((shares.try_set(all), problem.try_set(None))),
-                Err(error) => drop(problem.try_set(Some(format::sentence(&error.message)))),
+                Err(error) => drop(problem.try_set(Some(error.message))),
             }
         });
     };
@@ -60,7 +61,7 @@ fn ShareDialog(on_close: Callback<bool>) -> impl IntoView {
                 "add later, and no other branch."
             </p>
             <div class="buttons">{create.on_click(move || change(None, true))}</div>
-            {move || problem.get().map(|text| view! { <p class="notice error" role="alert">{text}</p> })}
+            {move || problem.get().as_deref().map(error_notice)}
             <ul class="shares" aria-label="Your links">
                 <For each=move || shares.get() key=|share| share.token.clone() let:share>
                     <ShareRow share revoke />

@@ -4,6 +4,9 @@ use leptos::prelude::*;
 
 use super::composer::Composer;
 use super::conversation::Conversation;
+use super::drop::drop_zone;
+use super::export::export_chat_button;
+use super::import::Importer;
 use super::notices::{Announcer, Notices};
 use super::search::Search;
 use super::share::ShareButton;
@@ -35,7 +38,13 @@ pub fn Shell() -> impl IntoView {
     Effect::new(move || {
         document().set_title(&title.get().map_or("forkline".into(), |it| it + " · forkline"));
     });
-    let sidebar = move || view! { <Sidebar sessions search is_open=wants_sidebar /> };
+    let importer = Importer::new(app, sessions);
+    let uncover = Callback::new(move |()| {
+        if !browser::is_wide() {
+            wants_sidebar.set(false);
+        }
+    });
+    let sidebar = move || view! { <Sidebar sessions search is_open=wants_sidebar uncover /> };
     view! {
         <div class="shell">
             {move || shows_sidebar.get().then(sidebar)}
@@ -49,6 +58,8 @@ pub fn Shell() -> impl IntoView {
                 </footer>
             </div>
             {move || shows_map.get().then(|| view! { <Map /> })}
+            {importer.view(uncover)}
+            {drop_zone(app, importer)}
             <SignIn is_open=app.must_sign_in />
         </div>
     }
@@ -106,6 +117,7 @@ fn Header(
                 let is_in_sidebar = app.is_forkline() && wants_sidebar.get();
                 (!is_in_sidebar).then(|| icon_button(Icon::PLUS, "New chat", new_chat))
             }}
+            {move || has_tree.get().then(|| export_chat_button(title))}
             {move || has_tree.get().then(|| view! { <ShareButton /> })}
             {move || has_tree.get().then(map_toggle)}
         </header>

@@ -6,6 +6,8 @@ use remote_agent::{Lookup, SessionId};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::KeyboardEvent;
 
+use super::export::export_all_button;
+use super::import::import_button;
 use super::search::Search;
 use super::session_row::SessionRow;
 use super::sign_in::sign_out_button;
@@ -35,6 +37,13 @@ impl Sessions {
             }
         });
         sessions
+    }
+
+    /// Starts again from the first page, since chats may have arrived anywhere in the list.
+    pub(super) fn reload(self, app: App) {
+        spawn_local(
+            async move { fetch(app, None).await.into_iter().for_each(|it| self.0.set(it)) },
+        );
     }
 
     fn put_first(self, mut first: SessionPage) {
@@ -83,6 +92,7 @@ pub(super) fn Sidebar(
     sessions: Sessions,
     search: Search,
     is_open: RwSignal<bool>,
+    uncover: Callback<()>,
 ) -> impl IntoView {
     let app = App::get();
     let covers_chat = || !browser::is_wide();
@@ -90,11 +100,6 @@ pub(super) fn Sidebar(
         is_open.set(false);
         browser::focus("#sidebar-toggle");
     };
-    let uncover = Callback::new(move |()| {
-        if covers_chat() {
-            is_open.set(false);
-        }
-    });
     let open = Callback::new(move |lookup: Option<Lookup>| {
         app.open(lookup);
         browser::focus_composer();
@@ -137,6 +142,7 @@ pub(super) fn Sidebar(
                 {move || is_empty.get().then(hint)}
                 {move || has_more.get().then(more)}
             </div>
+            <div class="transfer">{import_button("Import")} {export_all_button(is_empty)}</div>
             {sign_out_button()}
         </nav>
     }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::import::import_button;
 use super::{Button, Icon};
 use crate::format;
 use crate::state::App;
@@ -34,6 +35,7 @@ pub(super) fn Welcome() -> impl IntoView {
                 <span class="asks">"What is my name?"</span>
             </div>
             {play}
+            {move || app.is_forkline().then(|| import_button("Import from ChatGPT, Claude and others"))}
             {move || local_model.get().map(|name| view! { <LargerModel name /> })}
         </div>
     }
