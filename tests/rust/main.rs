@@ -4,6 +4,7 @@ mod branching;
 mod deleting;
 mod exporting;
 mod importing;
+mod in_bulk;
 mod lanes_and_replay;
 mod limits;
 mod live_turns;

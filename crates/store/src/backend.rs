@@ -93,6 +93,7 @@ pub(crate) struct SnapshotRow {
 }
 
 /// A snapshot with what a tree shows of it.
+#[derive(Clone)]
 pub(crate) struct NodeRow {
     pub row: SnapshotRow,
     pub model: Option<String>,
@@ -162,17 +163,21 @@ pub(crate) trait Rows: SearchRows {
     fn delete_session(&mut self, key: Key) -> Result<()>;
 
     fn input_by_hash(&mut self, session: Key, hash: &[u8; 16]) -> Result<Option<Key>>;
-    fn insert_input(&mut self, session: Key, input: &InputRow) -> Result<Key>;
-    fn delete_input(&mut self, key: Key) -> Result<()>;
+    fn insert_input(&mut self, scope: Key, session: Key, input: &InputRow) -> Result<Key>;
 
     fn snapshot(&mut self, key: Key) -> Result<Option<SnapshotRow>>;
     fn snapshot_by_id(&mut self, scope: Key, id: &SnapshotId) -> Result<Option<SnapshotRow>>;
     /// In no particular order, like every list of snapshots here.
     fn fan(&mut self, session: Key, fan: u32) -> Result<Vec<SnapshotRow>>;
+    fn snapshots(&mut self, keys: &[Key]) -> Result<Vec<SnapshotRow>>;
+    fn snapshots_by_id(&mut self, scope: Key, ids: &[SnapshotId]) -> Result<Vec<SnapshotRow>>;
+    /// `top` and all below it.
+    fn subtree(&mut self, top: Key) -> Result<Vec<SnapshotRow>>;
     fn session_nodes(&mut self, session: Key) -> Result<Vec<NodeRow>>;
-    fn session_contents(&mut self, session: Key) -> Result<Vec<ContentRow>>;
+    fn session_contents(&mut self, sessions: &[Key]) -> Result<Vec<ContentRow>>;
     /// With no parent, the roots.
     fn child_nodes(&mut self, session: Key, parent: Option<Key>) -> Result<Vec<NodeRow>>;
+    fn nodes_after(&mut self, session: Key, parents: &[Key]) -> Result<Vec<NodeRow>>;
     /// Counts to 2 at most.
     fn count_children(&mut self, session: Key, parent: Key) -> Result<u32>;
     fn has_variant(&mut self, session: Key, parent: Option<Key>, input: Key) -> Result<bool>;
@@ -185,13 +190,16 @@ pub(crate) trait Rows: SearchRows {
         row: &SnapshotRow,
         model: Option<&str>,
     ) -> Result<Key>;
+    /// For a snapshot that was inserted as settled.
+    fn insert_output(&mut self, scope: Key, key: Key, output: &OutputRow) -> Result<()>;
     /// If the snapshot is pending: gives it its output and status, and removes its run.
     fn settle_snapshot(&mut self, key: Key, output: &OutputRow, now: Time) -> Result<bool>;
     fn set_hidden(&mut self, key: Key, hidden: bool) -> Result<()>;
-    /// Also removes its output, its run, its shares and the picks that it is in.
-    fn delete_snapshot(&mut self, key: Key) -> Result<()>;
+    /// Reserves their ids. Also removes their outputs, runs, shares and search entries, the picks
+    /// that they are in, and the inputs that nothing else uses.
+    fn delete_snapshots(&mut self, gone: &[SnapshotRow]) -> Result<()>;
 
-    fn session_picks(&mut self, session: Key) -> Result<Vec<PickRow>>;
+    fn session_picks(&mut self, sessions: &[Key]) -> Result<Vec<PickRow>>;
     fn insert_pick(&mut self, chosen: Key, order: u32, passed_over: &[Key]) -> Result<()>;
 
     fn insert_run(&mut self, key: Key, node: &str, lease_until: Time, saved: &[u8]) -> Result<()>;
@@ -215,15 +223,15 @@ pub(crate) trait Rows: SearchRows {
     fn reservation(&mut self, scope: Key, id: &SnapshotId) -> Result<Option<Reservation>>;
     /// Replaces any earlier reservation of the id.
     fn reserve(&mut self, scope: Key, id: &SnapshotId, reservation: Reservation) -> Result<()>;
-    /// Frees the id, and returns whether it was reserved.
-    fn release(&mut self, scope: Key, id: &SnapshotId) -> Result<bool>;
+    /// Frees the ids, and returns how many were reserved.
+    fn release(&mut self, scope: Key, ids: &[SnapshotId]) -> Result<u64>;
     fn forget_stops(&mut self, now: Time) -> Result<()>;
 
     /// The share `token`, if it is in a scope of `agent`.
     fn share(&mut self, agent: &str, token: &str) -> Result<Option<ShareRow>>;
     /// Newest first.
     fn shares(&mut self, scope: Key) -> Result<Vec<ShareRow>>;
-    fn session_shares(&mut self, session: Key) -> Result<Vec<ShareRow>>;
+    fn session_shares(&mut self, sessions: &[Key]) -> Result<Vec<ShareRow>>;
     fn count_shares(&mut self, scope: Key) -> Result<i64>;
     fn insert_share(&mut self, share: &ShareRow) -> Result<()>;
     fn delete_share(&mut self, token: &str) -> Result<()>;

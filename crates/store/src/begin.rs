@@ -130,7 +130,8 @@ impl Plan {
             self.turns.iter().map(|turn| anchor(rows, scope, &turn.base)).collect::<Result<_>>()?;
         let mut session = self.session(rows, scope, &anchors)?;
         let known_input = rows.input_by_hash(session.key, &self.input.hash)?;
-        let input = known_input.map_or_else(|| rows.insert_input(session.key, &self.input), Ok)?;
+        let input =
+            known_input.map_or_else(|| rows.insert_input(scope, session.key, &self.input), Ok)?;
         let fan = (self.turns.len() > 1).then_some(session.counter + 1);
         let lease_until = self.lease.until(rows)?;
         let mut written = Vec::new();

@@ -1,14 +1,10 @@
 //! Deleting branches and sessions. Only the snapshots' ids stay.
 
-use std::collections::HashSet;
-
 use forkline_protocol::{Deleted, SessionId, SnapshotId, SnapshotStatus};
 
-use crate::backend::{Key, NodeRow, Reservation, Result, Rows, SessionRow, SnapshotRow};
-use crate::search::Source;
+use crate::backend::{Key, Result, Rows, SessionRow, SnapshotRow};
 use crate::signals::Signal;
 use crate::store::{Work, nearest};
-use crate::tree::{in_order, subtree};
 use crate::{Scope, Store};
 
 impl Store {
@@ -21,17 +17,8 @@ impl Store {
             while let Some(parent) = nearest(rows, top.parent, |_| true)?.filter(|it| it.hidden) {
                 top = parent;
             }
-            let nodes = in_order(rows.session_nodes(top.session)?);
-            let doomed = subtree(&nodes, top.key);
-            let mut session = rows.session(top.session)?;
-            let (gone, kept): (Vec<_>, Vec<_>) =
-                nodes.into_iter().partition(|node| doomed.contains(&node.row.key));
-            if doomed.contains(&session.head) {
-                let latest =
-                    kept.iter().max_by_key(|node| node.row.picked.unwrap_or(node.row.order));
-                session.head = top.parent.or(latest.map(|node| node.row.key)).unwrap_or_default();
-            }
-            remove(rows, &scope, session, gone, &kept)
+            let (session, gone) = (rows.session(top.session)?, rows.subtree(top.key)?);
+            remove(rows, session, gone, top.parent)
         })
         .await
     }
@@ -41,8 +28,8 @@ impl Store {
         let (scope, id) = (scope.clone(), id.clone());
         self.delete(move |rows: &mut dyn Rows| {
             let session = scope.session(rows, &id)?;
-            let gone = in_order(rows.session_nodes(session.key)?);
-            remove(rows, &scope, session, gone, &[])
+            let gone = rows.session_nodes(session.key)?.into_iter().map(|node| node.row).collect();
+            remove(rows, session, gone, None)
         })
         .await
     }
@@ -56,37 +43,35 @@ impl Store {
     }
 }
 
+/// If the head goes, it moves to `above`, or without one to where it last stood.
 fn remove(
     rows: &mut dyn Rows,
-    scope: &Scope,
     mut session: SessionRow,
-    gone: Vec<NodeRow>,
-    kept: &[NodeRow],
+    mut gone: Vec<SnapshotRow>,
+    above: Option<Key>,
 ) -> Result<(Deleted, Vec<SnapshotRow>)> {
-    let scope = scope.key_or_insert(rows)?;
-    let mut spared_inputs: HashSet<Key> = kept.iter().map(|node| node.row.input).collect();
-    let inputs = gone.iter().map(|node| node.row.input).filter(|it| !spared_inputs.contains(it));
-    let outputs = gone.iter().map(|node| Source::Output(node.row.key));
-    rows.delete_entries(&Vec::from_iter(inputs.map(Source::Input).chain(outputs)))?;
-    for NodeRow { row, .. } in &gone {
-        rows.delete_snapshot(row.key)?;
-        rows.reserve(scope, &row.id, Reservation::Deleted)?;
-        if spared_inputs.insert(row.input) {
-            rows.delete_input(row.input)?;
-        }
+    gone.sort_unstable_by_key(|row| row.order);
+    rows.delete_snapshots(&gone)?;
+    let snapshot_ids = gone.iter().map(|row| row.id.clone()).collect();
+    let roots = rows.child_nodes(session.key, None)?;
+    let Some(first) = roots.into_iter().min_by_key(|node| node.row.order) else {
+        rows.delete_session(session.key)?;
+        return Ok((Deleted { snapshot_ids, head: None }, gone));
+    };
+    // The title may quote a question that is being deleted.
+    if !session.renamed {
+        session.title = first.question;
     }
-    match kept.first() {
-        None => rows.delete_session(session.key)?,
-        Some(first) => {
-            // The title may quote a question that is being deleted.
-            if !session.renamed {
-                session.title.clone_from(&first.question);
-            }
-            rows.update_session(&session)?;
-        }
+    if gone.iter().any(|row| row.key == session.head) {
+        session.head = above.map_or_else(|| latest(rows, session.key), Ok)?;
     }
-    let head =
-        kept.iter().find(|node| node.row.key == session.head).map(|node| node.row.id.clone());
-    let (snapshot_ids, gone) = gone.into_iter().map(|node| (node.row.id.clone(), node.row)).unzip();
+    rows.update_session(&session)?;
+    let head = rows.snapshot(session.head)?.map(|row| row.id);
     Ok((Deleted { snapshot_ids, head }, gone))
+}
+
+/// The snapshot that was created or picked last.
+fn latest(rows: &mut dyn Rows, session: Key) -> Result<Key> {
+    let all = rows.session_nodes(session)?.into_iter().map(|node| node.row);
+    Ok(all.max_by_key(|row| row.picked.unwrap_or(row.order)).map_or(0, |row| row.key))
 }

@@ -1,6 +1,6 @@
 //! The shape of a session: its tree, siblings, offers and picks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use forkline_protocol::{
     Origin, PickRequest, SessionId, SessionTree, Siblings, SnapshotId, SnapshotStatus, TreeNode,
@@ -48,10 +48,7 @@ impl Store {
         }
         self.settle_lapsed().await;
         let scope = scope.clone();
-        self.read(move |rows: &mut dyn Rows| {
-            ids.iter().map(|id| siblings(rows, &scope, id)).collect()
-        })
-        .await
+        self.read(move |rows: &mut dyn Rows| all_siblings(rows, &scope, &ids)).await
     }
 
     /// Records that a variant was chosen over others, and makes it the head.
@@ -102,20 +99,9 @@ impl SnapshotRow {
 }
 
 /// Parents come before their children.
-pub(crate) fn in_order(mut nodes: Vec<NodeRow>) -> Vec<NodeRow> {
+fn in_order(mut nodes: Vec<NodeRow>) -> Vec<NodeRow> {
     nodes.sort_unstable_by_key(|node| node.row.order);
     nodes
-}
-
-/// The keys of `top` and all below it, among `nodes` in order.
-pub(crate) fn subtree(nodes: &[NodeRow], top: Key) -> HashSet<Key> {
-    let mut keys = HashSet::from([top]);
-    for NodeRow { row, .. } in nodes {
-        if row.parent.is_some_and(|parent| keys.contains(&parent)) {
-            keys.insert(row.key);
-        }
-    }
-    keys
 }
 
 /// Makes nodes with what only their siblings can tell.
@@ -156,10 +142,46 @@ impl NodeMaker {
     }
 }
 
-fn siblings(rows: &mut dyn Rows, scope: &Scope, id: &SnapshotId) -> Result<Siblings> {
-    let own = scope.any_snapshot(rows, id)?.ok_or_else(|| StoreError::NotFound(id.clone()))?;
-    let parent_id = nearest(rows, own.parent, |row| !row.hidden)?.map(|parent| parent.id);
-    let stored = in_order(rows.child_nodes(own.session, own.parent)?);
+/// Reads them in a few statements for each session, however many `ids` there are.
+fn all_siblings(rows: &mut dyn Rows, scope: &Scope, ids: &[SnapshotId]) -> Result<Vec<Siblings>> {
+    let found = rows.scope(scope)?.map_or(Ok(Vec::new()), |key| rows.snapshots_by_id(key, ids))?;
+    let mut parents: HashMap<Key, BTreeSet<Option<Key>>> = HashMap::new();
+    for row in &found {
+        parents.entry(row.session).or_default().insert(row.parent);
+    }
+    let mut children: HashMap<(Key, Option<Key>), Vec<NodeRow>> = HashMap::new();
+    let mut shown_as: HashMap<Key, Option<SnapshotId>> = HashMap::new();
+    for (session, parents) in parents {
+        let keys = Vec::from_iter(parents.iter().flatten().copied());
+        let mut nodes = rows.nodes_after(session, &keys)?;
+        if parents.contains(&None) {
+            nodes.append(&mut rows.child_nodes(session, None)?);
+        }
+        for node in in_order(nodes) {
+            children.entry((session, node.row.parent)).or_default().push(node);
+        }
+        let mut parents = rows.snapshots(&keys)?;
+        parents.sort_unstable_by_key(|parent| parent.order);
+        for SnapshotRow { key, id, hidden, parent, .. } in parents {
+            let shown = match parent.and_then(|above| shown_as.get(&above)) {
+                _ if !hidden => Some(id),
+                Some(known) => known.clone(),
+                None => nearest(rows, parent, |row| !row.hidden)?.map(|row| row.id),
+            };
+            shown_as.insert(key, shown);
+        }
+    }
+    let found: HashMap<_, _> = found.iter().map(|row| (&row.id, row)).collect();
+    let siblings_of = |id: &SnapshotId| {
+        let own = *found.get(id).ok_or_else(|| StoreError::NotFound(id.clone()))?;
+        let stored = children.get(&(own.session, own.parent)).cloned().unwrap_or_default();
+        Ok(siblings(own, own.parent.and_then(|key| shown_as.get(&key)?.clone()), stored))
+    };
+    ids.iter().map(siblings_of).collect()
+}
+
+/// `stored` has the children of the parent of `own`, in order.
+fn siblings(own: &SnapshotRow, parent_id: Option<SnapshotId>, stored: Vec<NodeRow>) -> Siblings {
     let mut nodes = NodeMaker::new(&stored);
     let (mut variants, mut edits) = (Vec::new(), BTreeMap::<u32, TreeNode>::new());
     for node in stored {
@@ -173,7 +195,7 @@ fn siblings(rows: &mut dyn Rows, scope: &Scope, id: &SnapshotId) -> Result<Sibli
             variants.push(node);
         }
     }
-    Ok(Siblings { variants, edits: edits.into_values().collect() })
+    Siblings { variants, edits: edits.into_values().collect() }
 }
 
 /// The fan of `tip` while it is still open: lanes until one is picked, and variants until one is
@@ -198,16 +220,15 @@ pub(crate) fn last_left(
     top: SnapshotRow,
     visits: &[SnapshotRow],
 ) -> Result<SnapshotRow> {
-    let nodes = in_order(rows.session_nodes(top.session)?);
-    let below = subtree(&nodes, top.key);
-    let is_there = |row: &SnapshotRow| below.contains(&row.key) && !row.hidden;
-    if let Some(visited) = visits.iter().find(|row| is_there(row)) {
+    let mut candidates = rows.subtree(top.key)?;
+    candidates.retain(|row| !row.hidden);
+    let below: HashSet<Key> = candidates.iter().map(|row| row.key).collect();
+    if let Some(visited) = visits.iter().find(|row| below.contains(&row.key)) {
         return Ok(visited.clone());
     }
     let became_head = |row: &SnapshotRow| {
         (row.picked.or(row.fan).unwrap_or(row.order), std::cmp::Reverse(row.order))
     };
-    let mut candidates: Vec<_> = nodes.into_iter().map(|node| node.row).filter(is_there).collect();
     // A pick of a snapshot that was continued long ago still leads to the end of its branch.
     let parents: HashSet<Key> = candidates.iter().filter_map(|row| row.parent).collect();
     candidates.retain(|row| !parents.contains(&row.key));

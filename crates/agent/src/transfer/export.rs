@@ -3,7 +3,7 @@
 use std::io;
 
 use forkline_interchange::{Exporter, Written, only_branch};
-use forkline_protocol::{ApiError, SessionId, SnapshotId, Status};
+use forkline_protocol::{ApiError, SessionId, SessionRecord, SnapshotId, Status};
 use forkline_store::{Scope, Store, StoreError};
 use tokio::runtime::Handle;
 
@@ -24,7 +24,7 @@ pub struct Selection {
 #[derive(Debug)]
 pub struct Export {
     store: Store,
-    sessions: Vec<(Scope, SessionId)>,
+    sessions: Vec<(Scope, Vec<SessionId>)>,
     selection: Selection,
 }
 
@@ -48,7 +48,7 @@ impl Export {
                     found => vec![found?.content.session_id.clone()],
                 },
             };
-            sessions.extend(ids.into_iter().map(|id| (scope.clone(), id)));
+            sessions.extend((!ids.is_empty()).then(|| (scope.clone(), ids)));
         }
         match lookup {
             Some((_, missing)) if sessions.is_empty() => Err(missing.into()),
@@ -67,24 +67,31 @@ impl Export {
     }
 
     fn write_all(self, mut exporter: Exporter, runtime: &Handle) -> Result<Written, ApiError> {
-        for (scope, id) in &self.sessions {
-            let mut record = match runtime.block_on(self.store.export_session(scope, id)) {
-                // It was deleted while the export ran.
-                Err(StoreError::SessionNotFound(_)) => continue,
-                record => record?,
-            };
-            if let Some(end) = &self.selection.snapshot_id {
-                only_branch(&mut record, end);
-                if record.snapshots.is_empty() {
-                    return Err(StoreError::NotFound(end.clone()).into());
+        for (scope, ids) in &self.sessions {
+            let mut rest = ids.as_slice();
+            while !rest.is_empty() {
+                let records = runtime.block_on(self.store.export_sessions(scope, rest))?;
+                rest = &rest[records.len()..];
+                // One that is missing was deleted while the export ran.
+                for record in records.into_iter().flatten() {
+                    exporter.add(&self.selected(record)?).map_err(unwritable)?;
                 }
             }
-            if !self.selection.with_owners {
-                (record.owner, record.shares) = (None, Vec::new());
-            }
-            exporter.add(&record).map_err(unwritable)?;
         }
         exporter.finish().map_err(unwritable)
+    }
+
+    fn selected(&self, mut record: SessionRecord) -> Result<SessionRecord, ApiError> {
+        if let Some(end) = &self.selection.snapshot_id {
+            only_branch(&mut record, end);
+            if record.snapshots.is_empty() {
+                return Err(StoreError::NotFound(end.clone()).into());
+            }
+        }
+        if !self.selection.with_owners {
+            (record.owner, record.shares) = (None, Vec::new());
+        }
+        Ok(record)
     }
 }
 

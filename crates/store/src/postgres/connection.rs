@@ -20,7 +20,7 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 /// and a plan that was made while its table was small must not scan the table once it is large.
 const SETTINGS: &str = "
     SET idle_in_transaction_session_timeout = '10s'; SET lock_timeout = '20s';
-    SET enable_seqscan = off; SET jit = off;
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off; SET jit = off;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'";
 

@@ -57,7 +57,8 @@ CREATE TABLE snapshots (
     request_hash bigint NOT NULL,
     created_at bigint NOT NULL,
     updated_at bigint NOT NULL,
-    UNIQUE (scope, id)
+    -- The id first, or a plan for a list of ids may read the whole scope and filter it.
+    UNIQUE (id, scope)
 );
 CREATE INDEX snapshots_by_parent ON snapshots (session, parent, input);
 CREATE INDEX snapshots_by_input ON snapshots (input);
@@ -95,7 +96,7 @@ CREATE TABLE reserved_ids (
     scope bigint NOT NULL,
     id bytea NOT NULL,
     stop_until bigint,
-    PRIMARY KEY (scope, id)
+    PRIMARY KEY (id, scope)
 );
 CREATE INDEX early_stops ON reserved_ids (stop_until) WHERE stop_until IS NOT NULL;
 

@@ -7,7 +7,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::connection::Connection;
 use crate::backend::{Key, Result};
 use crate::search::{EntryRow, Source, Term, term_prefix};
-use crate::sql::{Columns, Sql, TextIndex, Value};
+use crate::sql::{Columns, Sql, TextIndex, Value, change_keys};
 
 /// A `tsvector` holds 1 MB, so an entry with more terms than this takes several rows.
 const TERMS_PER_ROW: usize = 5000;
@@ -35,8 +35,8 @@ impl TextIndex for Connection {
     }
 
     fn remove(&mut self, keys: &[Key]) -> Result<()> {
-        let sql = "DELETE FROM search_index WHERE entry = ?";
-        keys.iter().try_for_each(|&key| self.change(sql, &[key.into()]).map(drop))
+        let sql = "DELETE FROM search_index WHERE entry IN (SELECT value FROM json_each(?))";
+        change_keys(self, sql, keys)
     }
 
     fn look_up(&mut self, scope: Key, terms: &[Term], newest: Key, limit: u32) -> Result<Vec<Key>> {

@@ -7,7 +7,7 @@ use tokio_postgres::{Row, Statement};
 
 use super::connection::{Access, Connection, PATIENCE, explain};
 use crate::backend::{Key, Result, Time};
-use crate::sql::{Columns, Sql, Value};
+use crate::sql::{Columns, IN_LIST, Sql, Value};
 use crate::{Scope, StoreError};
 
 type Parameter<'a> = Box<dyn ToSql + Sync + 'a>;
@@ -17,7 +17,7 @@ impl Connection {
         if let Some(statement) = self.statements.get(sql) {
             return Ok(statement.clone());
         }
-        let text = with_dollars(sql) + ending;
+        let text = with_dollars(&sql.replace(IN_LIST, "= ANY(?)")) + ending;
         let statement = self.call(PATIENCE, async |client| client.prepare(&text).await)?;
         self.statements.insert(sql, statement.clone());
         Ok(statement)
@@ -92,7 +92,7 @@ impl Sql for Connection {
 
     fn keys(&mut self, query: &str) -> Result<Vec<Key>> {
         // A check reads whole tables, for as long as that takes.
-        self.execute("SET LOCAL enable_seqscan = on")?;
+        self.execute("SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on")?;
         let rows = self.call(Duration::MAX, async |client| client.query(query, &[]).await)?;
         rows.iter().map(|row| row.number(0)).collect()
     }
@@ -129,6 +129,8 @@ fn parameters<'a>(statement: &Statement, values: &[Value<'a>]) -> Vec<Parameter<
             (Value::Text(text), &Type::TEXT) => Box::new(text),
             (Value::Text(text), _) => Box::new(text.as_bytes()),
             (Value::Bytes(bytes), _) => Box::new(bytes),
+            (Value::Keys(keys), _) => Box::new(keys),
+            (Value::Texts(all), _) => Box::new(Vec::from_iter(all.iter().map(|it| it.as_bytes()))),
         }
     };
     values.iter().zip(statement.params()).map(convert).collect()

@@ -47,8 +47,6 @@ pub(crate) trait SearchRows {
     ) -> Result<Vec<Key>>;
     /// Visits those of `keys` that exist, in any order, and holds only a few at a time.
     fn visit_entries(&mut self, keys: &[Key], visit: &mut dyn FnMut(EntryRow)) -> Result<()>;
-    /// Call it before their rows are deleted.
-    fn delete_entries(&mut self, sources: &[Source]) -> Result<()>;
     /// Whether the scope has entries that are candidates of every search, until they are indexed.
     fn has_backlog(&mut self, scope: Key) -> Result<bool>;
     fn index_backlog(&mut self) -> Result<()>;

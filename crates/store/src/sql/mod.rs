@@ -1,14 +1,19 @@
 //! The SQL that both databases run, and the little that each must supply to run it.
 
+mod delete;
 mod read;
 mod rows;
 mod search;
 mod value;
 
+pub(crate) use self::delete::change_keys;
 pub(crate) use self::search::{ENTRIES_AT_ONCE, TextIndex, entries};
 pub(crate) use self::value::{Columns, Value};
 use crate::Scope;
 use crate::backend::{Key, Result, Time};
+
+/// How a statement tests for a member of a list that is one parameter. This is SQLite's wording.
+pub(crate) const IN_LIST: &str = "IN (SELECT value FROM json_each(?))";
 
 /// A connection inside a transaction. Statements mark their parameters with `?` or `?1`.
 pub(crate) trait Sql: TextIndex {

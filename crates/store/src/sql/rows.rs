@@ -2,20 +2,26 @@
 
 use forkline_protocol::{SessionId, SnapshotId};
 
+use super::delete::delete_snapshots;
 use super::read::{
     content_row, node_row, select_contents, select_nodes, select_sessions, select_snapshots,
     session_row, share_row, snapshot_row,
 };
-use super::search::{enter_input, enter_output};
+use super::search::enter;
 use super::{Columns, Sql, Value};
 use crate::backend::{
     ContentRow, InputRow, Key, NodeRow, OutputRow, PickRow, Reservation, Result, Rows, SessionRow,
     ShareRow, SnapshotRow, Time,
 };
+use crate::search::Source;
 use crate::{Owner, Scope, StoreError};
 
 macro_rules! params {
     ($($value:expr),*) => { &[$(Value::from($value)),*] };
+}
+
+fn texts(ids: &[SnapshotId]) -> Vec<&str> {
+    ids.iter().map(|id| &**id).collect()
 }
 
 impl<S: Sql> Rows for S {
@@ -87,16 +93,12 @@ impl<S: Sql> Rows for S {
         self.one(sql, params![session, &hash[..]], |row| row.number(0))
     }
 
-    fn insert_input(&mut self, session: Key, input: &InputRow) -> Result<Key> {
+    fn insert_input(&mut self, scope: Key, session: Key, input: &InputRow) -> Result<Key> {
         let sql = "INSERT INTO inputs (session, hash, preview, body) VALUES (?, ?, ?, ?)";
         let params = params![session, &input.hash[..], &*input.preview, &*input.body];
         let key = self.insert(sql, params)?;
-        enter_input(self, session, key, &input.body)?;
+        enter(self, scope, Source::Input(key), &input.body)?;
         Ok(key)
-    }
-
-    fn delete_input(&mut self, key: Key) -> Result<()> {
-        self.change("DELETE FROM inputs WHERE key = ?", params![key]).map(drop)
     }
 
     fn snapshot(&mut self, key: Key) -> Result<Option<SnapshotRow>> {
@@ -114,13 +116,38 @@ impl<S: Sql> Rows for S {
         self.all(sql, params![session, fan], |row| snapshot_row(row))
     }
 
+    fn snapshots(&mut self, keys: &[Key]) -> Result<Vec<SnapshotRow>> {
+        let sql =
+            select_snapshots!("FROM snapshots s WHERE key IN (SELECT value FROM json_each(?))");
+        self.all(sql, &[Value::Keys(keys)], |row| snapshot_row(row))
+    }
+
+    fn snapshots_by_id(&mut self, scope: Key, ids: &[SnapshotId]) -> Result<Vec<SnapshotRow>> {
+        let sql = select_snapshots!(
+            "FROM snapshots s WHERE scope = ? AND id IN (SELECT value FROM json_each(?))"
+        );
+        self.all(sql, params![scope, Value::Texts(&texts(ids))], |row| snapshot_row(row))
+    }
+
+    fn subtree(&mut self, top: Key) -> Result<Vec<SnapshotRow>> {
+        let sql = concat!(
+            "WITH RECURSIVE below (key, session) AS (
+                SELECT key, session FROM snapshots WHERE key = ? UNION
+                SELECT c.key, c.session FROM below CROSS JOIN snapshots c
+                WHERE c.session = below.session AND c.parent = below.key
+             ) ",
+            select_snapshots!("FROM below CROSS JOIN snapshots s WHERE s.key = below.key")
+        );
+        self.all(sql, params![top], |row| snapshot_row(row))
+    }
+
     fn session_nodes(&mut self, session: Key) -> Result<Vec<NodeRow>> {
         self.all(select_nodes!("s.session = ?"), params![session], |row| node_row(row))
     }
 
-    fn session_contents(&mut self, session: Key) -> Result<Vec<ContentRow>> {
-        let sql = select_contents!("snapshots s", "s.session = ?");
-        self.all(sql, params![session], |row| content_row(row))
+    fn session_contents(&mut self, sessions: &[Key]) -> Result<Vec<ContentRow>> {
+        let sql = select_contents!("snapshots s", "s.session IN (SELECT value FROM json_each(?))");
+        self.all(sql, &[Value::Keys(sessions)], |row| content_row(row))
     }
 
     fn child_nodes(&mut self, session: Key, parent: Option<Key>) -> Result<Vec<NodeRow>> {
@@ -130,6 +157,11 @@ impl<S: Sql> Rows for S {
             None => (select_nodes!("s.session = ? AND s.parent IS NULL"), params![session]),
         };
         self.all(sql, params, |row| node_row(row))
+    }
+
+    fn nodes_after(&mut self, session: Key, parents: &[Key]) -> Result<Vec<NodeRow>> {
+        let sql = select_nodes!("s.session = ? AND s.parent IN (SELECT value FROM json_each(?))");
+        self.all(sql, params![session, Value::Keys(parents)], |row| node_row(row))
     }
 
     fn count_children(&mut self, session: Key, parent: Key) -> Result<u32> {
@@ -200,14 +232,20 @@ impl<S: Sql> Rows for S {
         )
     }
 
+    fn insert_output(&mut self, scope: Key, key: Key, output: &OutputRow) -> Result<()> {
+        let sql = "INSERT INTO outputs (snapshot, preview, body) VALUES (?, ?, ?)";
+        self.change(sql, params![key, &*output.preview, &*output.body])?;
+        enter(self, scope, Source::Output(key), &output.body)
+    }
+
     fn settle_snapshot(&mut self, key: Key, output: &OutputRow, now: Time) -> Result<bool> {
         let sql =
             "UPDATE snapshots SET status = ?, updated_at = ? WHERE key = ? AND status = 'pending'";
         let was_pending = self.change(sql, params![output.status.as_str(), now, key])? == 1;
         if was_pending {
-            let sql = "INSERT INTO outputs (snapshot, preview, body) VALUES (?, ?, ?)";
-            self.change(sql, params![key, &*output.preview, &*output.body])?;
-            enter_output(self, key, &output.body)?;
+            let sql = "SELECT scope FROM snapshots WHERE key = ?";
+            let scope = self.one(sql, params![key], |row| row.number(0))?.unwrap_or_default();
+            self.insert_output(scope, key, output)?;
             self.change("DELETE FROM runs WHERE snapshot = ?", params![key])?;
         }
         Ok(was_pending)
@@ -217,21 +255,15 @@ impl<S: Sql> Rows for S {
         self.change("UPDATE snapshots SET hidden = ? WHERE key = ?", params![hidden, key]).map(drop)
     }
 
-    fn delete_snapshot(&mut self, key: Key) -> Result<()> {
-        let statements = [
-            "DELETE FROM snapshots WHERE key = ?",
-            "DELETE FROM outputs WHERE snapshot = ?",
-            "DELETE FROM runs WHERE snapshot = ?",
-            "DELETE FROM shares WHERE snapshot = ?",
-            "DELETE FROM picks WHERE chosen = ?1 OR passed_over = ?1",
-        ];
-        statements.into_iter().try_for_each(|sql| self.change(sql, params![key]).map(drop))
+    fn delete_snapshots(&mut self, gone: &[SnapshotRow]) -> Result<()> {
+        delete_snapshots(self, gone)
     }
 
-    fn session_picks(&mut self, session: Key) -> Result<Vec<PickRow>> {
+    fn session_picks(&mut self, sessions: &[Key]) -> Result<Vec<PickRow>> {
         let sql = "SELECT chosen, picks.ordinal, passed_over
-                   FROM snapshots JOIN picks ON chosen = key WHERE session = ? ORDER BY passed_over";
-        self.all(sql, params![session], |row| {
+                   FROM snapshots JOIN picks ON chosen = key
+                   WHERE session IN (SELECT value FROM json_each(?)) ORDER BY passed_over";
+        self.all(sql, &[Value::Keys(sessions)], |row| {
             let (chosen, order, passed_over) = (row.number(0)?, row.number(1)?, row.number(2)?);
             Ok(PickRow { chosen, order, passed_over })
         })
@@ -290,9 +322,10 @@ impl<S: Sql> Rows for S {
         self.change(sql, params![scope, &**id, stop_until]).map(drop)
     }
 
-    fn release(&mut self, scope: Key, id: &SnapshotId) -> Result<bool> {
-        let sql = "DELETE FROM reserved_ids WHERE scope = ? AND id = ?";
-        Ok(self.change(sql, params![scope, &**id])? > 0)
+    fn release(&mut self, scope: Key, ids: &[SnapshotId]) -> Result<u64> {
+        let sql = "DELETE FROM reserved_ids
+                   WHERE scope = ? AND id IN (SELECT value FROM json_each(?))";
+        self.change(sql, params![scope, Value::Texts(&texts(ids))])
     }
 
     fn forget_stops(&mut self, now: Time) -> Result<()> {
@@ -311,10 +344,11 @@ impl<S: Sql> Rows for S {
         self.all(sql, params![scope], |row| share_row(row))
     }
 
-    fn session_shares(&mut self, session: Key) -> Result<Vec<ShareRow>> {
+    fn session_shares(&mut self, sessions: &[Key]) -> Result<Vec<ShareRow>> {
         let sql = "SELECT token, shares.scope, snapshot, shares.created_at
-                   FROM snapshots JOIN shares ON snapshot = key WHERE session = ? ORDER BY token";
-        self.all(sql, params![session], |row| share_row(row))
+                   FROM snapshots JOIN shares ON snapshot = key
+                   WHERE session IN (SELECT value FROM json_each(?)) ORDER BY token";
+        self.all(sql, &[Value::Keys(sessions)], |row| share_row(row))
     }
 
     fn count_shares(&mut self, scope: Key) -> Result<i64> {

@@ -28,22 +28,14 @@ pub(crate) trait TextIndex {
     }
 }
 
-/// Makes the entry of an input of `session`.
-pub(super) fn enter_input(sql: &mut impl Sql, session: Key, key: Key, body: &[u8]) -> Result<()> {
-    let scope = "SELECT scope FROM sessions WHERE key = ?";
-    let insert = "INSERT INTO search_entries (scope, input) VALUES (?, ?)";
-    let scope = sql.one(scope, &[session.into()], |row| row.number(0))?.unwrap_or_default();
-    let entry = sql.insert(insert, &[Value::Number(scope), key.into()])?;
-    sql.add(entry, scope, Source::Input(key), body)
-}
-
-/// Makes the entry of a snapshot's output.
-pub(super) fn enter_output(sql: &mut impl Sql, key: Key, body: &[u8]) -> Result<()> {
-    let scope = "SELECT scope FROM snapshots WHERE key = ?";
-    let insert = "INSERT INTO search_entries (scope, snapshot) VALUES (?, ?)";
-    let scope = sql.one(scope, &[key.into()], |row| row.number(0))?.unwrap_or_default();
-    let entry = sql.insert(insert, &[Value::Number(scope), key.into()])?;
-    sql.add(entry, scope, Source::Output(key), body)
+/// Makes the entry of an input or an output.
+pub(super) fn enter(sql: &mut impl Sql, scope: Key, source: Source, body: &[u8]) -> Result<()> {
+    let (insert, key) = match source {
+        Source::Input(key) => ("INSERT INTO search_entries (scope, input) VALUES (?, ?)", key),
+        Source::Output(key) => ("INSERT INTO search_entries (scope, snapshot) VALUES (?, ?)", key),
+    };
+    let entry = sql.insert(insert, &[scope.into(), key.into()])?;
+    sql.add(entry, scope, source, body)
 }
 
 /// Up to [`ENTRIES_AT_ONCE`] entries, by rising key.
@@ -80,22 +72,6 @@ impl<S: Sql> SearchRows for S {
             entries(self, keys)?.into_iter().for_each(&mut *visit);
         }
         Ok(())
-    }
-
-    fn delete_entries(&mut self, sources: &[Source]) -> Result<()> {
-        let mut keys: Vec<Key> = Vec::new();
-        for source in sources {
-            let (sql, key) = match *source {
-                Source::Input(key) => ("SELECT key FROM search_entries WHERE input = ?", key),
-                Source::Output(key) => ("SELECT key FROM search_entries WHERE snapshot = ?", key),
-            };
-            keys.extend(self.one(sql, &[key.into()], |row| row.number::<Key>(0))?);
-        }
-        keys.sort_unstable();
-        keys.dedup();
-        self.remove(&keys)?;
-        let sql = "DELETE FROM search_entries WHERE key = ?";
-        keys.into_iter().try_for_each(|key| self.change(sql, &[key.into()]).map(drop))
     }
 
     fn has_backlog(&mut self, scope: Key) -> Result<bool> {

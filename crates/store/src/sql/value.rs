@@ -1,7 +1,7 @@
 //! The values that statements take and give.
 
 use crate::StoreError;
-use crate::backend::Result;
+use crate::backend::{Key, Result};
 
 /// A flag is the number 0 or 1. Text is read as bytes, since PostgreSQL has to keep it that way.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,9 @@ pub(crate) enum Value<'a> {
     Number(i64),
     Text(&'a str),
     Bytes(&'a [u8]),
+    /// This and `Texts` are only for [`IN_LIST`](super::IN_LIST).
+    Keys(&'a [Key]),
+    Texts(&'a [&'a str]),
 }
 
 macro_rules! value_from {

@@ -2,6 +2,7 @@
 
 use rusqlite::types::{Assign, ValueRef};
 use rusqlite::{Connection, Row, ToSql, params_from_iter};
+use serde_json::json;
 
 use crate::Scope;
 use crate::backend::{Key, Result, Time};
@@ -76,6 +77,8 @@ impl ToSql for Value<'_> {
             Value::Number(number) => parameter.assign_int(number),
             Value::Text(text) => parameter.assign_transient_text(text),
             Value::Bytes(bytes) => parameter.assign_transient_blob(bytes),
+            Value::Keys(keys) => parameter.assign_transient_text(json!(keys).to_string()),
+            Value::Texts(all) => parameter.assign_transient_text(json!(all).to_string()),
         }
     }
 }

@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use forkline_protocol::{
-    PickRecord, Role, SessionRecord, SnapshotId, SnapshotRecord, SnapshotStatus,
-};
+use forkline_protocol::{PickRecord, Role, SessionRecord, SnapshotId, SnapshotRecord};
 
 use super::overlap::Overlap;
 use super::{PreparedSession, export};
@@ -68,17 +66,20 @@ fn import(
     let known = rows.session_by_id(scope_key, &record.session_id)?;
     let (mut placed, mut stored) = (HashMap::new(), SessionRecord::default());
     if let Some(session) = &known {
-        let contents = rows.session_contents(session.key)?;
-        placed.extend(contents.iter().map(|it| (it.row.id.clone(), it.row.clone())));
-        stored = export::record(rows, session, contents)?;
+        let whole =
+            export::Whole::read(rows, &[session.key])?.remove(&session.key).unwrap_or_default();
+        placed.extend(whole.contents.iter().map(|it| (it.row.id.clone(), it.row.clone())));
+        stored = whole.into_record(session)?;
     }
-    for SnapshotRecord { snapshot_id: id, .. } in &record.snapshots {
-        if !placed.contains_key(id) && rows.snapshot_by_id(scope_key, id)?.is_some() {
-            return Err(StoreError::WrongSession(id.clone(), record.session_id.clone()));
-        }
+    let ids = record.snapshots.iter().map(|snapshot| &snapshot.snapshot_id);
+    let mut new_ids: Vec<_> = ids.filter(|id| !placed.contains_key(*id)).cloned().collect();
+    if let Some(taken) = rows.snapshots_by_id(scope_key, &new_ids)?.into_iter().next() {
+        return Err(StoreError::WrongSession(taken.id, record.session_id.clone()));
     }
     let Overlap { conflicts, reworded, new_picks } = Overlap::of(record, &stored);
+    new_ids.retain(|id| !conflicts.contains(id));
     let done = Imported {
+        restored: rows.release(scope_key, &new_ids)? as u32,
         is_new: known.is_none(),
         conflicts: conflicts.len() as u32,
         reworded,
@@ -86,7 +87,8 @@ fn import(
     };
     let session = known.map_or_else(|| new_session(rows, scope_key, prepared, now), Ok)?;
     let first_new = session.counter + 1;
-    let mut writer = Writer { rows, scope: scope_key, session, placed, fans: HashMap::new(), done };
+    let (fans, inputs) = Default::default();
+    let mut writer = Writer { rows, scope: scope_key, session, placed, fans, inputs, done };
 
     let mut picks = new_picks.into_iter().peekable();
     for (snapshot, content) in record.snapshots.iter().zip(&prepared.rows) {
@@ -142,6 +144,8 @@ struct Writer<'a> {
     placed: HashMap<SnapshotId, SnapshotRow>,
     /// The number here of each of the record's fans.
     fans: HashMap<u32, u32>,
+    /// The inputs that have been placed, by hash.
+    inputs: HashMap<[u8; 16], Key>,
     done: Imported,
 }
 
@@ -152,12 +156,24 @@ impl Writer<'_> {
         self.session.counter
     }
 
+    fn place_input(&mut self, input: &InputRow) -> Result<Key> {
+        let session = self.session.key;
+        let mut known = self.inputs.get(&input.hash).copied();
+        if known.is_none() && !self.done.is_new {
+            known = self.rows.input_by_hash(session, &input.hash)?;
+        }
+        let key = known.map_or_else(|| self.rows.insert_input(self.scope, session, input), Ok)?;
+        self.inputs.insert(input.hash, key);
+        Ok(key)
+    }
+
     fn add_snapshot(
         &mut self,
         snapshot: &SnapshotRecord,
         (input, output): &(InputRow, OutputRow),
     ) -> Result<()> {
         let (order, session) = (self.next_order(snapshot.order), self.session.key);
+        let input = self.place_input(input)?;
         let parent = snapshot.parent_id.as_ref().and_then(|id| self.placed.get(id));
         if let Some(fork_point) = parent.filter(|parent| parent.hidden) {
             self.rows.set_hidden(fork_point.key, false)?;
@@ -167,28 +183,26 @@ impl Writer<'_> {
         // A new session keeps the record's numbers, also that of a fan whose first entry is gone.
         let number = |fan: u32| if self.done.is_new { fan.min(order) } else { order };
         let fan = snapshot.fan.map(|fan| *self.fans.entry(fan).or_insert(number(fan)));
-        let known_input = self.rows.input_by_hash(session, &input.hash)?;
         let provenance = &snapshot.output.provenance;
         let mut row = SnapshotRow {
             key: 0,
             id: snapshot.snapshot_id.clone(),
             session,
             parent: parent.map(|parent| parent.key),
-            input: known_input.map_or_else(|| self.rows.insert_input(session, input), Ok)?,
+            input,
             order,
             depth: parent.map_or(0, |parent| parent.depth + 1),
             fan,
             picked: None,
             hidden: false,
-            status: SnapshotStatus::Pending,
+            status: output.status.clone(),
             origin: provenance.origin.clone(),
             request_hash: 0,
             created_at,
-            updated_at: created_at,
+            updated_at: snapshot.updated_at.unwrap_or(created_at),
         };
         row.key = self.rows.insert_snapshot(self.scope, &row, provenance.model.as_deref())?;
-        self.rows.settle_snapshot(row.key, output, snapshot.updated_at.unwrap_or(created_at))?;
-        self.done.restored += u32::from(self.rows.release(self.scope, &row.id)?);
+        self.rows.insert_output(self.scope, row.key, output)?;
         self.done.snapshots += 1;
         self.placed.insert(row.id.clone(), row);
         Ok(())
