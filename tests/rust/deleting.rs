@@ -83,7 +83,7 @@ async fn deleted_text_is_gone_from_the_sqlite_files() {
 /// A few entries are erased from a large index in place, and many by rewriting it.
 #[tokio::test]
 async fn deleted_words_are_gone_from_the_search_index_in_the_sqlite_files() {
-    for other_chats in [0, 600] {
+    for other_chats in [0, 1100] {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(folder.path().join("chats.db")).unwrap();
         let rig = Rig::on(store.clone());

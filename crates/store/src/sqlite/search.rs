@@ -15,7 +15,7 @@ const BACKLOG_ENTRIES: Key = 256;
 const BACKLOG_BODY_BYTES: usize = 16 << 10;
 
 /// Erasing one entry in place costs about as much as rewriting the index for this many.
-const ERASE_COST: usize = 500;
+const ERASE_COST: usize = 1000;
 
 macro_rules! select_backlog {
     ($rest:literal) => {
