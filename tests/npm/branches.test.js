@@ -156,6 +156,22 @@ test('sessions are listed by page, renamed and deleted', async () => {
   assert.deepEqual([newer.messages, newer.sessionId], [[], undefined]);
 });
 
+test('a search gives marked snippets by page, and refuses what is no query', async () => {
+  const [chat, first, second] = await chatOf('Crème <b>brûlée</b>', 'More creme, and nothing but');
+  const page = await world.agent.search('CREME', { limit: 1 });
+  const rest = await world.agent.search('crem', { prefix: true, after: page.next });
+  const asked = [...page.hits, ...rest.hits].filter(({ role }) => role === 'user');
+  assert.deepEqual([ids(asked), rest.next], [[first, second], undefined]);
+  assert.equal(asked[0].sessionId, chat.sessionId);
+  assert.deepEqual(asked[0].snippet, [
+    { text: 'Crème', marked: true },
+    { text: ' <b>brûlée</b>', marked: false },
+  ]);
+  for (const query of [undefined, 7, 'x'.repeat(501)]) {
+    await assert.rejects(world.agent.search(query), { status: 'INVALID_ARGUMENT' });
+  }
+});
+
 test('deleting a branch stops its turn, and moves the chat up', async () => {
   const [chat, a, b] = await chatOf('A', 'B');
   const running = chat.sendStream('hold delete');
