@@ -12,15 +12,30 @@ const SILENCE_LIMIT_MS = 120_000;
 /** The text of a message or a chunk. */
 export const textOf = (message) => message?.content?.map((part) => part.text ?? '').join('') ?? '';
 
-async function post(url, body, accept) {
+/** Posts `body`, and resolves to the response once its head has arrived. */
+export async function open(url, body, accept) {
   const headers = { 'content-type': 'application/json', accept };
   const call = request(url, { method: 'POST', headers, timeout: SILENCE_LIMIT_MS });
   call.on('timeout', () => call.destroy(new Error(`${url} did not answer`)));
   const [response] = await once(call.end(JSON.stringify(body)), 'response');
-  const answer = await text(response);
-  assert.equal(response.statusCode, 200, answer);
-  return answer;
+  if (response.statusCode !== 200) assert.fail(`${response.statusCode}: ${await text(response)}`);
+  return response;
 }
+
+const post = async (url, body, accept) => text(await open(url, body, accept));
+
+/** The JSON of each event in `stream`. */
+export const framesOf = (stream) =>
+  stream
+    .split('\n\n')
+    .filter((event) => event.includes('{'))
+    .map((event) => JSON.parse(event.slice(event.indexOf('{'))));
+
+/** The request for a turn after `parent`, or for a first turn. */
+export const turnBody = (prompt, parent) => ({
+  data: { message: { role: 'user', content: [{ text: prompt }] } },
+  init: { snapshotId: parent?.snapshotId },
+});
 
 /** The result of a unary endpoint. */
 export async function unary(agentUrl, endpoint, data) {
@@ -32,13 +47,15 @@ export async function unary(agentUrl, endpoint, data) {
  * With `whole: false`, the server may leave old turns out of what the model is shown.
  */
 export async function turn(agentUrl, parent, { prompt = newPrompt(), whole = true } = {}) {
-  const data = { message: { role: 'user', content: [{ text: prompt }] } };
-  const init = { snapshotId: parent?.snapshotId };
-  const stream = await post(agentUrl, { data, init }, 'text/event-stream');
-  const lines = stream.trimEnd().split('\n\n');
-  const frames = lines.map((line) => JSON.parse(line.slice(line.indexOf('{'))));
+  const stream = await post(agentUrl, turnBody(prompt, parent), 'text/event-stream');
+  return checkTurn(stream, prompt, parent, whole);
+}
+
+/** Throws unless `stream` is a whole answer to `prompt`, and returns the parent of the next turn. */
+export function checkTurn(stream, prompt, parent, whole = true) {
+  const frames = framesOf(stream);
   const { result } = frames.at(-1);
-  assert.equal(result?.finishReason, 'stop', lines.at(-1));
+  assert.equal(result?.finishReason, 'stop', stream.slice(-500));
 
   const depth = (parent?.depth ?? 0) + 1;
   const reply = textOf(result.message);

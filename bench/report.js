@@ -8,15 +8,27 @@ export const kilobytes = (bytes) => `${figure(bytes / 1e3)} KB`;
 export const megabytes = (bytes) => `${figure(bytes / 1e6)} MB`;
 export const times = (ratio) => `${figure(ratio)}×`;
 
+/** Each table that has been printed, as `{ title, lines, headlines }`. */
+export const tables = [];
+
 /** Starts a table. */
 export function table(title, columns) {
+  tables.push({ title, lines: [], headlines: [] });
   console.log(`\n### ${title}\n`);
   row(...columns);
   row(...columns.map(() => '---'));
 }
 
 export function row(...cells) {
-  console.log(`| ${cells.join(' | ')} |`);
+  const line = `| ${cells.join(' | ')} |`;
+  tables.at(-1).lines.push(line);
+  console.log(line);
+}
+
+/** Adds a bar to the chart: how many times less than a peer we cost, and how many we should. */
+export function headline(label, ratio, target) {
+  const rounded = (value) => value && Number(value.toPrecision(3));
+  tables.at(-1).headlines.push({ label, ratio: rounded(ratio), target: rounded(target) });
 }
 
 /** The median of `above / below` over the rounds, and that with its range as text. */
@@ -36,4 +48,5 @@ export function comparison(label, unit, ours, theirs, target) {
   const { ratio, text } = ratioOf(theirs, ours);
   const outcome = target ? verdict(times(target), ratio >= target) : 'none';
   row(label, unit(median(ours)), unit(median(theirs)), text, outcome);
+  headline(label, ratio, target);
 }

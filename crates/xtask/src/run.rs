@@ -6,6 +6,7 @@ use std::{env, thread};
 
 use anyhow::{Result, ensure};
 
+use crate::setup::POSTGRES;
 use crate::shell::{Run, Shell};
 use crate::{build, setup};
 
@@ -71,8 +72,15 @@ pub fn bench(shell: &Shell, args: &[&str]) -> Result<()> {
         let packages = "--package forkline --package forkline-local-model";
         build::release(shell, &format!("{packages} --example speed"))?;
     }
+    if needs("programs") {
+        let programs = "--bin fixture-server --bin timed-client";
+        build::release(shell, &format!("--package forkline --package forkline-tests {programs}"))?;
+    }
+    let initdb = if needs("postgres") { POSTGRES.find_or_set_up(shell)? } else { None };
     let binaries = shell.target_dir()?.join("release");
-    shell.line("node bench/main.js")?.args(args).env("FORKLINE_BIN_DIR", binaries).run()
+    let mut node = shell.line("node bench/main.js")?;
+    node.envs(initdb.map(|program| (POSTGRES.variable, program)));
+    node.args(args).env("FORKLINE_BIN_DIR", binaries).run()
 }
 
 /// Runs a Genkit agent spec. The runner's count of passes and failures is the last line.

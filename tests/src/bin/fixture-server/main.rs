@@ -53,7 +53,7 @@ struct Options {
     /// The address to listen on
     #[arg(long, default_value = "127.0.0.1:0")]
     listen: String,
-    /// `memory`, or a SQLite file
+    /// `memory`, a SQLite file, or a postgres:// URL
     #[arg(long, default_value = "memory")]
     store: String,
     /// Lets pages from this origin call the agents
@@ -69,7 +69,11 @@ struct App;
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let Options { listen, store, allow_origin } = Options::parse();
-    let store = if store == "memory" { Store::memory() } else { Store::open(store) }?;
+    let store = match store.as_str() {
+        "memory" => Store::memory(),
+        url if url.starts_with("postgres://") => Store::connect(url),
+        path => Store::open(path),
+    }?;
     let [a, b] = ["fixture/a", "fixture/b"].map(|it| Arc::new(CommandModel(it)) as Arc<dyn Model>);
     let emails = Arc::new(AtomicU32::new(0));
     let commanded = |name: &str| {
