@@ -55,6 +55,8 @@ test('a server that wants tokens asks for one, except to read a share', async (t
   await signIn(ann, token({ exp: 1 }));
   await ann.sees('no longer accepts', 'dialog');
   await audit(ann);
+  await signIn(ann, 'cut short…');
+  await ann.sees('no longer accepts', 'dialog');
   await signIn(ann, `Bearer ${token()}`);
   await ann.find('#sidebar-toggle');
   await ann.setVariants(1);

@@ -49,6 +49,21 @@ test('Enter sends, unless it has Shift or confirms what an IME has composed', as
   assert.deepEqual(model.calls.map((call) => call.prompt), ['ni\nhao']);
 });
 
+test('Escape closes an editor, unless it drops what an IME has composed', async (t) => {
+  const { app } = await start(t, { variants: 1 });
+  await app.ask('ni');
+  await app.press('Edit question');
+  await app.find('.editor textarea');
+  await app.page.$eval('.editor textarea', (field) => {
+    for (const mark of [{ isComposing: true }, { keyCode: 229 }]) {
+      field.dispatchEvent(new KeyboardEvent('keydown', { key: 'Escape', bubbles: true, ...mark }));
+    }
+  });
+  await app.page.type('.editor textarea', 'hao');
+  await app.page.keyboard.press('Escape');
+  await app.counts('.editor', 0);
+});
+
 test('a chat can be held, picked from and forked with the keyboard alone', async (t) => {
   const { app } = await start(t);
   const { keyboard } = app.page;

@@ -132,10 +132,19 @@ fn matches(query: &str) -> bool {
 
 /// Whether a key press means "send": Enter, without Shift, and not to confirm an IME's text.
 pub fn is_submit(event: &KeyboardEvent) -> bool {
-    // Safari ends the composition first, and marks its Enter only by this code.
+    event.key() == "Enter" && !event.shift_key() && !is_composing(event)
+}
+
+/// Whether a key press is Escape, and not to drop an IME's text.
+pub fn is_escape(event: &KeyboardEvent) -> bool {
+    event.key() == "Escape" && !is_composing(event)
+}
+
+/// Whether a key press belongs to an IME.
+pub fn is_composing(event: &KeyboardEvent) -> bool {
+    // Safari ends the composition first, and marks the key that ended it only by this code.
     const IME_KEY_CODE: u32 = 229;
-    let is_composing = event.is_composing() || event.key_code() == IME_KEY_CODE;
-    event.key() == "Enter" && !event.shift_key() && !is_composing
+    event.is_composing() || event.key_code() == IME_KEY_CODE
 }
 
 /// Calls `resized` whenever one of `elements` changes size, until the calling view is gone.

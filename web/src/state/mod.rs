@@ -37,7 +37,11 @@ pub const TOKEN_KEY: &str = "token";
 /// A client of the page's agent. It reads the token for each request, so the host may renew it.
 pub fn connect() -> RemoteAgent {
     let http = Http::new(browser::agent_url()).headers_from(|| {
-        let token = Some(browser::load(TOKEN_KEY)).filter(|token| !token.is_empty());
+        // One that no header can hold is left out, so that the server asks for another.
+        let is_usable = |token: &String| {
+            !token.is_empty() && token.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        };
+        let token = Some(browser::load(TOKEN_KEY)).filter(is_usable);
         let header = token.map(|token| ("authorization".to_owned(), format!("Bearer {token}")));
         std::future::ready(Ok(Vec::from_iter(header)))
     });

@@ -24,7 +24,7 @@ pub(super) fn Composer() -> impl IntoView {
         if browser::is_submit(&event) {
             event.prevent_default();
             app.send();
-        } else if event.key() == "Escape" && !event.is_composing() {
+        } else if browser::is_escape(&event) {
             browser::focus("main");
         }
     };

@@ -39,7 +39,7 @@ pub(super) fn Editor(
         if browser::is_submit(&event) {
             event.prevent_default();
             submit();
-        } else if event.key() == "Escape" && !event.is_composing() {
+        } else if browser::is_escape(&event) {
             close();
         }
     };

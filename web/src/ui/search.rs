@@ -85,7 +85,7 @@ impl Search {
             let query = self.query.get_untracked();
             if browser::is_submit(&event) {
                 self.load(query, None);
-            } else if event.is_composing() {
+            } else if browser::is_composing(&event) {
                 event.stop_propagation();
             } else if event.key() == "ArrowDown" {
                 event.prevent_default();

@@ -96,7 +96,7 @@ fn TitleField(title: String, on_done: Callback<Option<String>>) -> impl IntoView
     });
     // Both keys end by moving on to the chat's link, so that leaving is the one way out.
     let on_key = move |event: KeyboardEvent| {
-        is_cancelled.set_value(event.key() == "Escape");
+        is_cancelled.set_value(browser::is_escape(&event));
         if is_cancelled.get_value() || browser::is_submit(&event) {
             event.prevent_default();
             event.stop_propagation();

@@ -8,8 +8,8 @@ use wasm_bindgen_futures::spawn_local;
 use super::button::copy_button;
 use super::notices::error_notice;
 use super::{Button, Dialog, Icon, icon_button};
-use crate::browser;
 use crate::state::App;
+use crate::{browser, format};
 
 #[component]
 pub(super) fn ShareButton() -> impl IntoView {
@@ -76,7 +76,7 @@ fn ShareRow(share: Share, revoke: Callback<String>) -> impl IntoView {
     let Share { token, title, created_at, .. } = share;
     let (link, copied) = (browser::link_to_share(&token), browser::link_to_share(&token));
     let day = created_at.split('T').next().unwrap_or_default().to_owned();
-    let title = if title.trim().is_empty() { "Untitled".to_owned() } else { title };
+    let title = format::title(&title);
     view! {
         <li>
             <a href=link target="_blank" rel="noopener">{title}</a>

@@ -107,7 +107,7 @@ pub(super) fn Sidebar(
     });
     let is_searching = Memo::new(move |_| search.is_active());
     let close_on_escape = move |event: KeyboardEvent| {
-        if event.key() == "Escape" && covers_chat() {
+        if browser::is_escape(&event) && covers_chat() {
             close();
         }
     };
