@@ -53,7 +53,7 @@ fn describe(report: &ImportReport, store: &str) -> Result<String> {
     let mut text = String::new();
     if added + updated + unchanged > 0 {
         let read = counted(added + updated + unchanged, "conversation");
-        writeln!(text, "Read {read} from {} into {store}", report.formats.join(" and "))?;
+        writeln!(text, "Read {read} from {} into {store}", report.formats.join(", "))?;
         let snapshots = counted(report.snapshots, "snapshot");
         writeln!(
             text,
