@@ -18,6 +18,8 @@ pub async fn import(options: ImportOptions) -> Result<()> {
     // Before the store is opened, since that creates it.
     path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
     let (store, place) = store::open(whose.store.as_deref())?;
+    let is_trial = whose.store.as_deref() == Some("memory");
+    let place = if is_trial { "memory, as a trial".into() } else { place };
     let limits = ReadLimits {
         total_bytes: max_unpacked_bytes,
         conversation_bytes: max_conversation_bytes,
