@@ -2,7 +2,7 @@
 
 use std::env;
 use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, Write};
 use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU32};
 use std::path::Path;
@@ -178,8 +178,11 @@ fn kept_secret(path: &Path) -> io::Result<Vec<u8>> {
         file.write_all(new_secret().as_bytes())?;
         file.sync_all()?;
     }
-    drop(file);
-    fs::read(path)
+    // Through this handle, since on Windows another server's lock would refuse any other.
+    let mut secret = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut secret)?;
+    Ok(secret)
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
 //! Serves the app's files: embedded in a release build, and read from `dist/` in a debug build.
+//! The build script chooses the folder.
 
 use axum::Router;
 use axum::http::header::{
@@ -17,15 +18,21 @@ const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; 
     frame-ancestors 'none'";
 
 const NOT_BUILT: &str = "This forkline was built without its app; the agents under /api work.\n\
-    Run `cargo xtask demo`, or run `trunk build` and then build forkline again.\n";
+    To get it, run `rustup target add wasm32-unknown-unknown` and then your\n\
+    `cargo install --git` again with `--force`. In a clone, run `cargo xtask demo`.\n";
 
 /// Each compressed copy's encoding and the ending of its name, the smallest first.
 const COPIES: [(&str, &str); 2] = [("br", ".br"), ("gzip", ".gz")];
 
 #[derive(rust_embed::Embed)]
-#[folder = "../../dist"]
+#[folder = "$FORKLINE_APP"]
 #[allow_missing = true]
 struct Files;
+
+/// How to get the app, if this binary has none.
+pub fn missing() -> Option<&'static str> {
+    Files::get(PAGE).is_none().then_some(NOT_BUILT)
+}
 
 /// The app at `/`.
 pub fn router() -> Router {
@@ -56,7 +63,7 @@ async fn file(uri: Uri, request: HeaderMap) -> Response {
     }
 }
 
-/// Trunk puts a hash of the content after a dash in every name but the page's and its loader's.
+/// A hash of the content follows a dash in every name but the page's and its loader's.
 fn cache_control(name: &str) -> &'static str {
     if name.contains('-') { "public, max-age=31536000, immutable" } else { "no-cache" }
 }

@@ -56,6 +56,9 @@ pub async fn serve(options: ServeOptions) -> Result<()> {
         greeting += &format!("  stats  http://{}/metrics\n", listener.local_addr()?);
         tokio::spawn(api.clone().serve(listener, api.metrics(agents.clone()), pending::<()>()));
     }
+    if let Some(advice) = app::missing() {
+        greeting += &format!("\n{advice}");
+    }
     // In one write, so that a reader who leaves after the first line causes no broken pipe.
     print!("{greeting}");
 
@@ -104,6 +107,15 @@ fn shutdown_signal() -> Result<impl Future<Output = ()>> {
 
 #[cfg(windows)]
 fn shutdown_signal() -> Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move { _ = interrupt.recv().await })
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+    let (mut interrupt, mut stop) = (ctrl_c()?, ctrl_break()?);
+    let (mut close, mut shutdown) = (ctrl_close()?, ctrl_shutdown()?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = stop.recv() => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
+    })
 }

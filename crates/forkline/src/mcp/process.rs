@@ -29,6 +29,9 @@ impl Process {
     ) -> io::Result<(Self, (ChildStdout, ChildStdin))> {
         let inherited =
             INHERITED.split(' ').filter_map(|name| Some((name, std::env::var_os(name)?)));
+        // By itself, Windows finds `node.exe` by its bare name but not a script such as `npx.cmd`.
+        #[cfg(windows)]
+        let program = which::which(program).unwrap_or_else(|_| program.to_owned());
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(inherited).envs(mcp.env.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
