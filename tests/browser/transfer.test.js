@@ -156,6 +156,18 @@ test('system messages, tool calls and missing halves of imported turns read as h
   assert.equal(model.calls.length, 1);
 });
 
+test('a reply without a question is edited without its system message, and is not regenerated', async (t) => {
+  const { app } = await start(t);
+  await drop(app, file('a.jsonl', lines([{ role: 'system', content: 'Be kind' }, assistant('Well done')])));
+  await app.press('Open the latest chat');
+  await app.reads('Well done');
+  await app.counts('[aria-label=Regenerate]', 0);
+  await app.press('Map');
+  await app.shows('.peek > *', ['No question', 'Well done', 'imported']);
+  await app.press('Edit reply');
+  await app.until(() => document.querySelector('.editor textarea')?.value === 'Well done');
+});
+
 test('imported images, reasoning and failed replies are shown, and a failure can be tried again', async (t) => {
   const { app } = await start(t, { variants: 1 });
   const image = { type: 'image_url', image_url: { url: PIXEL } };

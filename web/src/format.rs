@@ -27,9 +27,12 @@ pub fn cost(amount: f64) -> String {
     format!("cost {}", digits.map(String::from).unwrap_or_default())
 }
 
-/// The tokens that were read, and those that were written.
+/// The tokens that were read, if they were counted, and those that were written.
 pub fn tokens(usage: Usage) -> String {
-    format!("{} → {} tokens", usage.input_tokens, usage.output_tokens)
+    match usage.input_tokens {
+        0 => format!("{} tokens", usage.output_tokens),
+        read => format!("{read} → {} tokens", usage.output_tokens),
+    }
 }
 
 /// How a reply was made and what it took, apart from its model.

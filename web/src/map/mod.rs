@@ -7,6 +7,7 @@ mod model;
 mod replay;
 
 use leptos::prelude::*;
+use remote_agent::protocol::{Origin, TreeNode};
 use web_sys::KeyboardEvent;
 
 use self::camera::Camera;
@@ -50,6 +51,11 @@ pub fn Map() -> impl IntoView {
 }
 
 /// What a snapshot is called: the start of its question.
-fn name_of(node: &remote_agent::protocol::TreeNode) -> String {
-    if node.question.is_empty() { "…".to_owned() } else { node.question.clone() }
+fn name_of(node: &TreeNode) -> String {
+    match node.question.as_str() {
+        "" if node.origin == Origin::Import => "No question",
+        "" => "…",
+        question => question,
+    }
+    .to_owned()
 }

@@ -84,7 +84,8 @@ impl Reply {
 
     /// Its words, as Markdown.
     pub fn text(&self) -> String {
-        let texts = self.messages.iter().map(|message| message.text());
+        let said = self.messages.iter().filter(|message| message.role() != Role::System);
+        let texts = said.map(|message| message.text());
         texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 

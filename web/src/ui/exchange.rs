@@ -25,13 +25,15 @@ pub(super) fn StoredExchange(
     earlier.truncate(asked.map_or(0, |index| index + 1));
     let question = earlier.pop();
     let reply = Signal::stored(Reply::of_snapshot(&snapshot));
+    // An imported reply without a question would ask the model nothing.
+    let may_regenerate = question.is_some() || !reply.read_untracked().is_imported();
     let id = Signal::stored(snapshot.snapshot_id.clone());
     let is_last = Memo::new(move |_| end.get() == Some(id.get()));
     view! {
         {earlier.into_iter().map(earlier_message).collect_view()}
         <article class="exchange">
             {question.map(|message| view! { <Question message id /> })}
-            <Answer reply is_last=is_last.into() may_fork=!snapshot.hidden />
+            <Answer reply is_last=is_last.into() may_fork=!snapshot.hidden may_regenerate />
         </article>
     }
 }
@@ -51,7 +53,7 @@ pub(super) fn LiveExchange(turn: Turn) -> impl IntoView {
     view! {
         <article class="exchange">
             <LiveQuestion turn />
-            <Answer reply is_last=Signal::stored(true) may_fork=false />
+            <Answer reply is_last=Signal::stored(true) may_fork=false may_regenerate=true />
         </article>
     }
 }
@@ -107,7 +109,12 @@ fn Question(message: SharedMessage, id: Signal<SnapshotId>) -> impl IntoView {
 }
 
 #[component]
-fn Answer(reply: Signal<Reply>, is_last: Signal<bool>, may_fork: bool) -> impl IntoView {
+fn Answer(
+    reply: Signal<Reply>,
+    is_last: Signal<bool>,
+    may_fork: bool,
+    may_regenerate: bool,
+) -> impl IntoView {
     let app = App::get();
     let id = Memo::new(move |_| reply.read().id.clone());
     let is_editing = RwSignal::new(false);
@@ -119,11 +126,12 @@ fn Answer(reply: Signal<Reply>, is_last: Signal<bool>, may_fork: bool) -> impl I
     let fork = move || icon_button(Icon::FORK, "Fork from here", move || app.fork(&id.get()));
     let buttons = move || {
         let is_reply = !reply.read_untracked().is_system();
+        let copy = || copy_button("Copy reply", move || reply.read().text());
         let regenerate =
             || icon_button(Icon::REPEAT, "Regenerate", move || app.regenerate(&id.get()));
         view! {
-            {copy_button("Copy reply", move || reply.read().text())}
-            {is_reply.then(regenerate)}
+            {is_reply.then(copy)}
+            {may_regenerate.then(regenerate)}
             {move || (is_reply && app.is_forkline()).then(edit)}
             {move || (may_fork && !is_last.get()).then(fork)}
         }

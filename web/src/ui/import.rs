@@ -122,10 +122,10 @@ impl Importer {
         };
         view! {
             <Dialog title="Import" class="import" on_close>
+                {move || self.running.get().map(|running| self.progress_view(running.name))}
                 <div aria-live="polite">
                     <For each=move || 0..self.outcomes.read().len() key=|it| *it children=outcome />
                 </div>
-                {move || self.running.get().map(|running| self.progress_view(running.name))}
                 <div class="buttons">{button}</div>
             </Dialog>
         }
