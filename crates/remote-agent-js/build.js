@@ -2,6 +2,7 @@
 // PATH, and the repository's npm dependencies installed.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
@@ -12,9 +13,21 @@ const generated = join(crate, 'ts', 'wasm');
 const out = join(root, 'target', 'npm', 'remote-agent');
 const wasmFile = join(out, 'remote-agent.wasm');
 
+const cargoHome = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
+const rustFlags = [
+  // Panics name their source files, and would give away the builder's home folder.
+  `--remap-path-prefix=${join(cargoHome, 'registry', 'src')}=`,
+  // Moves a struct with one instruction, and not field by field.
+  '-Cllvm-args=--max-store-memcpy=1',
+  // Hoisting out of loops repeats code at each of their exits.
+  '-Cllvm-args=--disable-licm-promotion',
+  '-Cllvm-args=--disable-machine-licm',
+];
+
 function run(program, ...args) {
   const stdio = ['ignore', 'inherit', 'inherit'];
-  execFileSync(program, args, { cwd: root, stdio });
+  const env = { ...process.env, CARGO_ENCODED_RUSTFLAGS: rustFlags.join('\x1f') };
+  execFileSync(program, args, { cwd: root, stdio, env });
 }
 
 function cargoMetadata() {
@@ -24,13 +37,14 @@ function cargoMetadata() {
 
 function buildWasm(targetFolder) {
   const target = 'wasm32-unknown-unknown';
-  const compiled = join(targetFolder, target, 'wasm', 'remote_agent_js.wasm');
+  const compiled = join(targetFolder, target, 'npm', 'remote_agent_js.wasm');
   const bound = join(generated, 'binding_bg.wasm');
-  run('cargo', 'build', '--package=remote-agent-js', '--profile=wasm', `--target=${target}`);
+  run('cargo', 'build', '--package=remote-agent-js', '--profile=npm', `--target=${target}`);
   const options = ['--target=web', '--no-typescript', '--omit-default-module-path'];
   run('wasm-bindgen', ...options, '--out-name=binding', `--out-dir=${generated}`, compiled);
-  // Sorted by name, similar functions are neighbours, and gzip finds what they share.
-  const passes = ['-Oz', '--reorder-functions-by-name', '--strip-debug', '--strip-producers'];
+  // Rebuilding the control flow finds what one pass of -Oz does not.
+  const shrink = ['--low-memory-unused', '--zero-filled-memory', '--flatten', '--rereloop', '-Oz', '-Oz'];
+  const passes = [...shrink, '-ocimfs', '20', '--strip-debug', '--strip-producers'];
   run('wasm-opt', ...passes, bound, '-o', wasmFile);
   rmSync(bound);
   const base64 = readFileSync(wasmFile, 'base64');

@@ -6,8 +6,8 @@ import { after, before } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { npmPackage, rememberNames, startForkline, startMockModel } from '../support/index.js';
 
-export const entryUrl = pathToFileURL(join(npmPackage, 'esm', 'index.js')).href;
-export const { AgentError, applyPatch, remoteAgent } = await import(entryUrl);
+export const entryUrl = pathToFileURL(join(npmPackage, 'esm', 'node.js')).href;
+export const { AgentError, applyPatch, remoteAgent, runFlow, streamFlow } = await import(entryUrl);
 
 /** The text of each message. */
 export const texts = (messages) =>

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::tolerant::{is_default, nonempty_id, null_as_default, open_enum, whole_number};
 use crate::{
-    ApiError, Artifact, Message, Part, PatchOp, Role, SessionId, SharedMessage, SnapshotId,
+    ApiError, Artifact, Message, Part, Parts, PatchOp, Role, SessionId, SharedMessage, SnapshotId,
 };
 
 open_enum! {
@@ -196,6 +196,12 @@ pub struct AgentStreamChunk {
     /// The turn has ended and is saved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn_end: Option<TurnEnd>,
+}
+
+impl Parts for AgentStreamChunk {
+    fn parts(&self) -> &[Part] {
+        self.model_chunk.as_ref().map_or(&[], |chunk| &chunk.content)
+    }
 }
 
 impl From<ModelChunk> for AgentStreamChunk {

@@ -111,11 +111,13 @@ impl ApiError {
     pub fn from_http(code: u16, body: &str) -> Self {
         let mut error = match crate::parse_json(body) {
             Ok(json) => Self::from_json(json),
-            Err(_) => Self::new(Status::Unknown, body.trim()),
+            Err(_) => Self::new(Status::Unknown, body.trim_ascii()),
         };
         if error.status == Status::Unknown {
             // Go sends only a label, such as `failed precondition`.
-            let label = error.message.to_ascii_uppercase().replace(' ', "_");
+            let spell =
+                |letter: char| if letter == ' ' { '_' } else { letter.to_ascii_uppercase() };
+            let label: String = error.message.chars().map(spell).collect();
             error.status = match Status::from(label.as_str()) {
                 Status::Unrecognized(_) => Status::from_http_code(code),
                 labelled => labelled,
@@ -136,7 +138,7 @@ impl ApiError {
         let text = |key: &str| json.get(key).and_then(Value::as_str);
         let status = text("status").map(Status::from).unwrap_or_default();
         let message =
-            text("message").or(json.as_str()).map_or_else(|| json.to_string(), From::from);
+            text("message").or(json.as_str()).map_or_else(|| crate::to_json(&json), From::from);
         let details = json.get_mut("details").map(Value::take).filter(|value| !value.is_null());
         Self { status, message, details: details.map(Box::new) }
     }

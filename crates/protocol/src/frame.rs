@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::tolerant::is_default;
 use crate::{
-    AgentOutput, AgentStreamChunk, ApiError, LineDecoder, SnapshotDelta, Status, parse_json,
+    AgentOutput, AgentStreamChunk, ApiError, Decoded, LineDecoder, SnapshotDelta, Status,
+    TextFrame, parse_json,
 };
 
 /// The only way to keep a stream alive that Genkit's JavaScript client accepts.
@@ -75,15 +76,25 @@ pub struct FrameDecoder {
 impl FrameDecoder {
     /// Calls `on_frame` with each frame that `bytes` completes.
     pub fn feed(&mut self, bytes: &[u8], mut on_frame: impl FnMut(Frame)) -> Result<(), ApiError> {
+        self.decode(bytes, |decoded| on_frame(decoded.into()))
+    }
+
+    /// Like [`Self::feed`], and cheaper for a caller who has a use for a [`TextFrame`].
+    pub fn decode(
+        &mut self,
+        bytes: &[u8],
+        mut on_frame: impl FnMut(Decoded),
+    ) -> Result<(), ApiError> {
         self.lines.feed(bytes, |line| {
-            let (data, error) = (line.strip_prefix(b"data:"), line.strip_prefix(b"error:"));
-            match (data.map(<[u8]>::trim_ascii), error) {
-                (Some(json), _) if !json.is_empty() => on_frame(parse_frame(json)?),
-                (_, Some(error)) => {
-                    let error = ApiError::from_http(200, &String::from_utf8_lossy(error));
-                    on_frame(Frame { error: Some(error), ..Frame::default() });
+            if let Some(json) = line.strip_prefix(b"data:").map(<[u8]>::trim_ascii) {
+                match TextFrame::read(json) {
+                    Some(text) => on_frame(Decoded::Text(text)),
+                    None if json.is_empty() => {}
+                    None => on_frame(Decoded::Whole(parse_frame(json)?)),
                 }
-                _ => {}
+            } else if let Some(error) = line.strip_prefix(b"error:") {
+                let error = Some(ApiError::from_http(200, &String::from_utf8_lossy(error)));
+                on_frame(Decoded::Whole(Box::new(Frame { error, ..Frame::default() })));
             }
             Ok(())
         })
@@ -91,15 +102,20 @@ impl FrameDecoder {
 
     /// Ends the body. A last frame that lacks only its line ending still counts.
     pub fn finish(&mut self, mut on_frame: impl FnMut(Frame)) {
+        let line = self.lines.take_pending();
         // Half a frame is a cut connection, which the missing result already tells the caller.
-        let _ = self.lines.feed(b"\n", |line| {
-            parse_frame(line.strip_prefix(b"data:").unwrap_or(line)).map(&mut on_frame)
-        });
+        if !line.is_empty()
+            && let Ok(frame) = parse_frame(line.strip_prefix(b"data:").unwrap_or(&line))
+        {
+            on_frame(*frame);
+        }
     }
 }
 
-fn parse_frame(json: &[u8]) -> Result<Frame, ApiError> {
-    parse_json(&String::from_utf8_lossy(json)).map_err(|cause| {
+fn parse_frame(json: &[u8]) -> Result<Box<Frame>, ApiError> {
+    // The strict check is several times faster.
+    let json = str::from_utf8(json).map_or_else(|_| String::from_utf8_lossy(json), Into::into);
+    parse_json(&json).map_err(|cause| {
         ApiError::new(Status::Internal, format!("the server sent an unreadable frame: {cause}"))
     })
 }

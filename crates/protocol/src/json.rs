@@ -1,22 +1,49 @@
-//! Reads JSON that JavaScript wrote, whose strings need not be Unicode.
+//! JSON outside WebAssembly, through serde_json.
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Deserialize, Deserializer, Serialize};
+pub use serde_json::Error as JsonError;
+use serde_json::value::RawValue;
 
 const ESCAPE_LENGTH: usize = r"\ud83d".len();
 
 /// Parses JSON. An escaped surrogate without its other half, which JavaScript writes for a string
 /// that was cut inside an emoji, reads as U+FFFD.
-pub fn parse_json<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+pub fn parse_json<T: DeserializeOwned>(json: &str) -> Result<T, JsonError> {
     serde_json::from_str(json).or_else(|_| serde_json::from_str(&without_lone_surrogates(json)))
 }
 
-/// Whether `value` has more than `levels` arrays or objects inside one another.
-pub fn is_deeper(value: &Value, levels: usize) -> bool {
-    match value {
-        Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper(item, levels - 1)),
-        Value::Object(fields) => levels == 0 || fields.values().any(|it| is_deeper(it, levels - 1)),
-        _ => false,
+/// Writes a wire type as JSON.
+pub fn to_json(value: &(impl Serialize + ?Sized)) -> String {
+    serde_json::to_string(value).expect("wire types are JSON")
+}
+
+/// One JSON value on one line, as it was written.
+#[derive(Clone, Debug, Serialize)]
+#[serde(transparent)]
+pub struct RawJson(Box<RawValue>);
+
+impl RawJson {
+    /// The JSON of a wire type.
+    pub fn of(value: &impl Serialize) -> Self {
+        Self(serde_json::value::to_raw_value(value).expect("wire types are JSON"))
+    }
+
+    /// The JSON.
+    pub fn get(&self) -> &str {
+        self.0.get()
+    }
+}
+
+impl<'de> Deserialize<'de> for RawJson {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        if memchr::memchr2(b'\n', b'\r', json.get().as_bytes()).is_none() {
+            return Ok(Self(json));
+        }
+        // A frame is one line. In JSON, a line break can only be space between tokens.
+        let line = RawValue::from_string(json.get().replace(['\n', '\r'], ""));
+        line.map(Self).map_err(serde::de::Error::custom)
     }
 }
 

@@ -13,6 +13,7 @@ mod fan;
 mod frame;
 mod history;
 mod ids;
+#[cfg(not(target_arch = "wasm32"))]
 mod json;
 mod lines;
 mod message;
@@ -22,6 +23,9 @@ mod search;
 mod seen;
 mod share;
 mod shared_message;
+#[cfg(any(target_arch = "wasm32", test))]
+mod small_json;
+mod text_frame;
 mod tolerant;
 mod transfer;
 mod tree;
@@ -36,6 +40,7 @@ pub use fan::*;
 pub use frame::*;
 pub use history::*;
 pub use ids::*;
+#[cfg(not(target_arch = "wasm32"))]
 pub use json::*;
 pub use lines::*;
 pub use message::*;
@@ -45,6 +50,9 @@ pub use search::*;
 pub use seen::*;
 pub use share::*;
 pub use shared_message::*;
+#[cfg(target_arch = "wasm32")]
+pub use small_json::*;
+pub use text_frame::*;
 pub use transfer::*;
 pub use tree::*;
 

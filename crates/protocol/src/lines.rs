@@ -30,6 +30,11 @@ impl LineDecoder {
         Ok(())
     }
 
+    /// Takes the line that has not ended yet.
+    pub(crate) fn take_pending(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.unfinished)
+    }
+
     /// The length of the line that has not ended yet, for callers that bound it.
     pub fn pending_bytes(&self) -> usize {
         self.unfinished.len()

@@ -6,8 +6,8 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use crate::JsonObject;
 use crate::tolerant::open_enum;
-use crate::{JsonObject, is_deeper};
 
 /// Genkit's JavaScript client throws on a path with one of these.
 const FORBIDDEN_KEYS: [&str; 3] = ["__proto__", "prototype", "constructor"];
@@ -132,12 +132,48 @@ fn segments(pointer: &str) -> Result<Vec<String>, &'static str> {
     if !pointer.is_empty() && !pointer.starts_with('/') {
         return Err("a path starts with '/'");
     }
-    let unescape = |segment: &str| segment.replace("~1", "/").replace("~0", "~");
     let segments: Vec<String> = pointer.split('/').skip(1).map(unescape).collect();
     if segments.iter().any(|segment| FORBIDDEN_KEYS.contains(&segment.as_str())) {
         return Err("the path has a forbidden segment");
     }
     Ok(segments)
+}
+
+fn unescape(segment: &str) -> String {
+    let mut key = String::new();
+    let mut previous = None;
+    for character in segment.chars() {
+        match (previous.replace(character), character) {
+            (Some('~'), '0') => {}
+            (Some('~'), '1') => {
+                key.pop();
+                key.push('/');
+            }
+            _ => key.push(character),
+        }
+    }
+    key
+}
+
+fn child_path(path: &str, key: &str) -> String {
+    let mut child = [path, "/"].concat();
+    for character in key.chars() {
+        match character {
+            '~' => child.push_str("~0"),
+            '/' => child.push_str("~1"),
+            other => child.push(other),
+        }
+    }
+    child
+}
+
+/// Whether `value` has more than `levels` arrays or objects inside one another.
+pub fn is_deeper(value: &Value, levels: usize) -> bool {
+    match value {
+        Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper(item, levels - 1)),
+        Value::Object(fields) => levels == 0 || fields.values().any(|it| is_deeper(it, levels - 1)),
+        _ => false,
+    }
 }
 
 /// Roughly the bytes that `value` takes in memory.
@@ -192,7 +228,8 @@ fn put(
                 }
                 &mut items[index]
             }
-            object => &mut object[key],
+            Value::Object(fields) => fields.entry(key).or_insert(Value::Null),
+            _ => unreachable!(),
         };
     }
     *place = value;
@@ -207,7 +244,7 @@ pub fn diff(before: &Value, after: &Value) -> Vec<PatchOp> {
 }
 
 fn diff_at(path: &str, before: &Value, after: &Value, patch: &mut Vec<PatchOp>) {
-    let child = |key: &str| format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
+    let child = |key: &str| child_path(path, key);
     match (before, after) {
         _ if before == after => {}
         (Value::Object(old), Value::Object(new))

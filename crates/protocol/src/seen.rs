@@ -37,7 +37,9 @@ impl Progress {
     /// Cuts the repeated start off `text`, and returns whether it is worth passing on.
     fn trim(&mut self, text: &mut String) -> bool {
         let repeated = self.advance(text.len());
-        text.drain(..text.floor_char_boundary(repeated));
+        if repeated > 0 {
+            *text = text.get(text.floor_char_boundary(repeated)..).unwrap_or_default().to_owned();
+        }
         repeated == 0 || !text.is_empty()
     }
 }
@@ -63,13 +65,22 @@ impl Seen {
         is_new.then_some(chunk)
     }
 
-    fn keep_new_parts(&mut self, chunk: &mut ModelChunk) -> bool {
-        let known = self.messages.iter().rposition(|(index, _)| *index == chunk.index);
+    /// Cuts what is not new off more text of message `index`. Returns whether to pass it on.
+    pub fn keep_new_text(&mut self, index: u32, text: &mut String) -> bool {
+        self.message(Some(index)).text.trim(text)
+    }
+
+    fn message(&mut self, index: Option<u32>) -> &mut MessageProgress {
+        let known = self.messages.iter().rposition(|(known, _)| *known == index);
         let position = known.unwrap_or_else(|| {
-            self.messages.push((chunk.index, MessageProgress::default()));
+            self.messages.push((index, MessageProgress::default()));
             self.messages.len() - 1
         });
-        let message = &mut self.messages[position].1;
+        &mut self.messages[position].1
+    }
+
+    fn keep_new_parts(&mut self, chunk: &mut ModelChunk) -> bool {
+        let message = self.message(chunk.index);
         let was_empty = chunk.content.is_empty();
         chunk.content.retain_mut(|part| match (&mut part.text, &mut part.reasoning) {
             (Some(text), _) => message.text.trim(text),

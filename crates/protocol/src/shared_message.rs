@@ -4,10 +4,10 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_json::value::RawValue;
 
-use crate::{Message, Part, Role, parse_json};
+use crate::{Message, Part, RawJson, Role, parse_json};
 
 /// An immutable [`Message`] that is cheap to clone and to serialize.
 ///
@@ -18,7 +18,7 @@ use crate::{Message, Part, Role, parse_json};
 pub struct SharedMessage(#[cfg_attr(feature = "ts", ts(as = "Message"))] Arc<Inner>);
 
 struct Inner {
-    json: Box<RawValue>,
+    json: RawJson,
     parsed: OnceLock<Box<Message>>,
     is_one_text: OnceLock<bool>,
     #[cfg(target_arch = "wasm32")]
@@ -30,7 +30,7 @@ const MODEL_TEXT: &str = r#"{"role":"model","content":[{"text":"#;
 const TEXT_END: &str = "}]}";
 
 impl SharedMessage {
-    fn from_raw(json: Box<RawValue>) -> Self {
+    fn from_raw(json: RawJson) -> Self {
         Self(Arc::new(Inner {
             json,
             parsed: OnceLock::new(),
@@ -66,7 +66,7 @@ impl SharedMessage {
         };
         let literal = rest.strip_suffix(TEXT_END)?;
         let is_one_text = self.0.is_one_text.get_or_init(|| {
-            literal.starts_with('"') && serde_json::from_str::<&RawValue>(literal).is_ok()
+            literal.starts_with('"') && serde_json::from_str::<IgnoredAny>(literal).is_ok()
         });
         is_one_text.then_some((role, literal))
     }
@@ -93,7 +93,7 @@ impl SharedMessage {
 
 impl From<&Message> for SharedMessage {
     fn from(message: &Message) -> Self {
-        Self::from_raw(serde_json::value::to_raw_value(message).expect("a message is JSON"))
+        Self::from_raw(RawJson::of(message))
     }
 }
 
@@ -131,12 +131,6 @@ impl Serialize for SharedMessage {
 
 impl<'de> Deserialize<'de> for SharedMessage {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let json = Box::<RawValue>::deserialize(deserializer)?;
-        if memchr::memchr2(b'\n', b'\r', json.get().as_bytes()).is_none() {
-            return Ok(Self::from_raw(json));
-        }
-        // A frame is one line. In JSON, a line break can only be space between tokens.
-        let line = RawValue::from_string(json.get().replace(['\n', '\r'], ""));
-        line.map(Self::from_raw).map_err(serde::de::Error::custom)
+        RawJson::deserialize(deserializer).map(Self::from_raw)
     }
 }

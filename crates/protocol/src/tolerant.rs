@@ -1,5 +1,9 @@
 //! Serde helpers that absorb the differences between Genkit's JS, Go and Python servers.
 
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::Visitor;
 use serde::{Deserialize, Deserializer};
 
 use crate::SnapshotId;
@@ -26,6 +30,33 @@ pub(crate) fn nonempty_id<'de, D: Deserializer<'de>>(
 
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+/// Reads a string without a copy, and `null` as the default.
+pub(crate) struct WireString<T>(pub(crate) PhantomData<T>);
+
+impl<'de, T: Default + for<'a> From<&'a str>> Visitor<'de> for WireString<T> {
+    type Value = T;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a string")
+    }
+
+    fn visit_none<E>(self) -> Result<T, E> {
+        Ok(T::default())
+    }
+
+    fn visit_unit<E>(self) -> Result<T, E> {
+        Ok(T::default())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, input: D) -> Result<T, D::Error> {
+        input.deserialize_str(self)
+    }
+
+    fn visit_str<E>(self, wire: &str) -> Result<T, E> {
+        Ok(wire.into())
+    }
 }
 
 /// Defines an enum of wire strings that keeps a value it does not know in `Unrecognized`.
@@ -74,8 +105,7 @@ macro_rules! open_enum {
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-                let wire = <Option<String> as serde::Deserialize>::deserialize(input)?;
-                Ok(wire.as_deref().map(Self::from).unwrap_or_default())
+                input.deserialize_option($crate::tolerant::WireString(std::marker::PhantomData))
             }
         }
     };

@@ -2,18 +2,16 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use js_sys::{Function, Promise, Uint8Array};
-use remote_agent::protocol::{ApiError, Endpoint};
+use remote_agent::protocol::{ApiError, Endpoint, RawJson};
 use remote_agent::{
     AgentInit, Headers, Http, Lookup, RemoteAgent, SessionId, Settings, SnapshotId, Upload,
 };
 use send_wrapper::SendWrapper;
-use serde_json::Value;
-use serde_json::value::RawValue;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::chat::ChatHandle;
-use crate::convert::{Thrown, argument, object, optional, parse, promise, to_js};
+use crate::convert::{Thrown, argument, optional, parse, promise, to_js};
 use crate::reader::Reader;
 use crate::turn::{TurnHandle, milliseconds, stopped};
 
@@ -30,6 +28,7 @@ impl AgentHandle {
         get_snapshot_url: &JsValue,
         abort_url: &JsValue,
         headers: Option<Function>,
+        fetch: Option<Function>,
         retry_budget_ms: &JsValue,
         cache_bytes: &JsValue,
     ) -> Result<Self, Thrown> {
@@ -43,6 +42,9 @@ impl AgentHandle {
         if let Some(source) = headers {
             http = http.headers_from(move || SendWrapper::new(read_headers(source.clone())));
         }
+        if let Some(fetch) = fetch {
+            http = http.fetch(fetch);
+        }
         let mut settings = Settings::default();
         if !retry_budget_ms.is_null_or_undefined() {
             settings.retry_budget = milliseconds("retryBudgetMs", retry_budget_ms)?;
@@ -55,13 +57,13 @@ impl AgentHandle {
 
     /// A chat that continues from `init`.
     pub fn chat(&self, init: &JsValue) -> Result<ChatHandle, Thrown> {
-        Ok(ChatHandle::new(self.0.chat_from(object::<AgentInit>("init", init)?)))
+        Ok(ChatHandle::new(self.0.chat_from(argument::<AgentInit>("init", init)?)))
     }
 
     /// A chat with its history, or with only its last `turns` turns.
     #[wasm_bindgen(js_name = loadChat)]
     pub fn load_chat(&self, lookup: &JsValue, turns: &JsValue) -> Result<Promise, Thrown> {
-        let (agent, lookup) = (self.0.clone(), object::<Lookup>("lookup", lookup)?);
+        let (agent, lookup) = (self.0.clone(), argument::<Lookup>("lookup", lookup)?);
         let turns: Option<u32> = argument("turns", turns)?;
         Ok(promise(async move {
             let chat = match turns {
@@ -86,7 +88,7 @@ impl AgentHandle {
     /// What the agent offers.
     pub fn info(&self) -> Promise {
         let agent = self.0.clone();
-        promise(async move { Ok(optional(agent.info().await?.as_ref())) })
+        promise(async move { Ok(optional(agent.info_as::<RawJson>().await?.as_ref())) })
     }
 
     /// Deletes a snapshot and all that follows it.
@@ -112,7 +114,7 @@ impl AgentHandle {
 
     /// Resolves to a reader of an export's bytes.
     pub fn export(&self, request: &JsValue) -> Result<Promise, Thrown> {
-        let (agent, request) = (self.0.clone(), argument::<Value>("request", request)?);
+        let (agent, request) = (self.0.clone(), argument::<RawJson>("request", request)?);
         Ok(promise(async move {
             let pieces = agent.download(Endpoint::Export, &request).await?;
             Ok(Reader::new(pieces.map(|piece| Ok(Uint8Array::from(&*piece?).into()))).into())
@@ -123,10 +125,10 @@ impl AgentHandle {
     /// does not parse.
     pub fn request(&self, path: &str, data: &JsValue) -> Result<Promise, Thrown> {
         let endpoint = *Endpoint::ALL.iter().find(|it| it.path() == path).unwrap_throw();
-        let (agent, data) = (self.0.clone(), argument::<Value>("request", data)?);
-        Ok(promise(async move {
-            Ok(parse(agent.request::<Box<RawValue>>(endpoint, &data).await?.get()))
-        }))
+        let (agent, data) = (self.0.clone(), argument::<RawJson>("request", data)?);
+        Ok(promise(
+            async move { Ok(parse(agent.request::<RawJson>(endpoint, &data).await?.get())) },
+        ))
     }
 }
 
@@ -138,7 +140,7 @@ pub fn snapshot_id(id: &JsValue) -> Result<SnapshotId, Thrown> {
 async fn read_headers(source: Function) -> Result<Headers, ApiError> {
     let pending: Promise = source.call0(&JsValue::UNDEFINED).unwrap_throw().unchecked_into();
     match JsFuture::from(pending).await {
-        Ok(pairs) => Ok(serde_wasm_bindgen::from_value(pairs).unwrap_throw()),
+        Ok(pairs) => Ok(argument("headers", &pairs).unwrap_or_default()),
         Err(error) => Err(argument("headers", &error).unwrap_or_default()),
     }
 }

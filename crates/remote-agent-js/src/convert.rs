@@ -2,7 +2,7 @@
 
 use futures_util::future::LocalBoxFuture;
 use js_sys::{JSON, Promise};
-use remote_agent::protocol::{ApiError, parse_json};
+use remote_agent::protocol::{ApiError, parse_json, to_json};
 use remote_agent::{AgentError, Branch};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -43,15 +43,7 @@ impl From<Thrown> for JsValue {
 /// Reads an argument as `JSON.stringify` writes it, so `undefined` and `toJSON` mean what they do
 /// in a request body.
 pub fn argument<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, Thrown> {
-    parse_json(&stringify(name, value)?).map_err(|cause| unreadable(name, &cause))
-}
-
-/// Like [`argument`], for a struct. Serde alone would fill one from an array, by position.
-pub fn object<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, Thrown> {
-    if value.is_array() {
-        return Err(invalid(name, "expected an object, not an array"));
-    }
-    argument(name, value)
+    parse_json(&stringify(name, value)?).map_err(|cause| invalid(name, &cause.to_string()))
 }
 
 fn stringify(name: &str, value: &JsValue) -> Result<String, Thrown> {
@@ -60,12 +52,6 @@ fn stringify(name: &str, value: &JsValue) -> Result<String, Thrown> {
         invalid(name, cause.as_deref().unwrap_or("it cannot be written as JSON"))
     })?;
     Ok(json.as_string().unwrap_or_else(|| "null".to_owned()))
-}
-
-fn unreadable(name: &str, cause: &serde_json::Error) -> Thrown {
-    // The position is in JSON that the caller never saw.
-    let cause = cause.to_string();
-    invalid(name, cause.rsplit_once(" at line ").map_or(&cause, |(cause, _)| cause))
 }
 
 /// An `INVALID_ARGUMENT` error that names the argument.
@@ -80,7 +66,7 @@ pub fn parse(json: &str) -> JsValue {
 
 /// Converts free-form data.
 pub fn to_js(value: &(impl Serialize + ?Sized)) -> JsValue {
-    parse(&serde_json::to_string(value).unwrap_throw())
+    parse(&to_json(value))
 }
 
 /// Like [`to_js`], with `undefined` for `None`.

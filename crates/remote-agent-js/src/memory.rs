@@ -1,8 +1,14 @@
-//! Grows WebAssembly's memory in few, large steps.
+//! WebAssembly's memory, which grows in few, large steps.
 
 use std::arch::wasm32::memory_size;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use talc::wasm::{WasmDynamicTalc, new_wasm_dynamic_allocator};
+
+/// Smaller and faster than the default allocator.
+#[global_allocator]
+static ALLOCATOR: WasmDynamicTalc = new_wasm_dynamic_allocator();
 
 const PAGE_BYTES: usize = 64 << 10;
 

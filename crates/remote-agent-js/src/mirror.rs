@@ -2,9 +2,13 @@
 
 use js_sys::Array;
 use remote_agent::SharedMessage;
+use remote_agent::protocol::to_json;
 use wasm_bindgen::prelude::*;
 
 use crate::convert::parse;
+
+/// V8 maps fresh memory for each string that is much larger.
+const BATCH_BYTES: usize = 48 << 10;
 
 fn converted(message: &SharedMessage) -> Option<&JsValue> {
     message.companion().get()?.downcast_ref()
@@ -13,33 +17,34 @@ fn converted(message: &SharedMessage) -> Option<&JsValue> {
 /// The one object of a message. The message owns it, so it is released when the message is.
 pub fn message_to_js(message: &SharedMessage) -> JsValue {
     if converted(message).is_none() {
-        let _ = message.companion().set(Box::new(parse(message.json())));
+        convert_all(std::slice::from_ref(message));
     }
     converted(message).cloned().unwrap_or_default()
 }
 
-/// Converts those of `messages` that are new, with one `JSON.parse` for all.
-pub fn convert_all<'a>(messages: impl Iterator<Item = &'a SharedMessage>) {
-    let new: Vec<_> = messages.filter(|message| converted(message).is_none()).collect();
-    if new.len() < 2 {
-        return;
-    }
-    let mut json =
-        String::with_capacity(new.iter().map(|it| it.json().len() + 1).sum::<usize>() + 1);
-    for message in &new {
-        json.push(if json.is_empty() { '[' } else { ',' });
+/// Converts those of `messages` that are new, with one `JSON.parse` for many.
+pub fn convert_all(messages: &[SharedMessage]) {
+    let (mut json, mut batch) = (String::new(), Vec::new());
+    let mut new = messages.iter().filter(|message| converted(message).is_none()).peekable();
+    while let Some(message) = new.next() {
+        json.push_str(if batch.is_empty() { "[" } else { "," });
         json.push_str(message.json());
-    }
-    json.push(']');
-    let objects: Array = parse(&json).unchecked_into();
-    for (message, object) in new.into_iter().zip(objects.iter()) {
-        let _ = message.companion().set(Box::new(object));
+        batch.push(message);
+        if json.len() > BATCH_BYTES || new.peek().is_none() {
+            json.push(']');
+            let objects: Array = parse(&json).unchecked_into();
+            for (index, message) in batch.iter().enumerate() {
+                let _ = message.companion().set(Box::new(objects.get(index as u32)));
+            }
+            json.clear();
+            batch.clear();
+        }
     }
 }
 
 /// A new array of the messages' objects.
 pub fn messages_to_js(messages: &[SharedMessage]) -> JsValue {
-    convert_all(messages.iter());
+    convert_all(messages);
     messages.iter().map(message_to_js).collect::<Array>().into()
 }
 
@@ -48,8 +53,8 @@ pub trait Mirrored: Sized {
     /// Whether both are one item, rather than merely equal.
     fn is_same(&self, other: &Self) -> bool;
 
-    /// The messages that [`Self::to_js`] converts.
-    fn messages(&self) -> impl Iterator<Item = &SharedMessage>;
+    /// Converts the messages of `items` together, which is faster.
+    fn prepare(items: &[Self]);
 
     /// The item as a JavaScript value.
     fn to_js(&self) -> JsValue;
@@ -60,8 +65,8 @@ impl Mirrored for SharedMessage {
         Self::is_same(self, other)
     }
 
-    fn messages(&self) -> impl Iterator<Item = &SharedMessage> {
-        std::iter::once(self)
+    fn prepare(items: &[Self]) {
+        convert_all(items);
     }
 
     fn to_js(&self) -> JsValue {
@@ -88,7 +93,7 @@ impl<T: Mirrored> Mirror<T> {
     pub fn update(&mut self, items: Vec<T>) -> JsValue {
         let kept = self.items.iter().zip(&items).take_while(|(old, new)| old.is_same(new)).count();
         if kept < self.items.len() || kept < items.len() {
-            convert_all(items[kept..].iter().flat_map(T::messages));
+            T::prepare(&items[kept..]);
             self.objects.set_length(kept as u32);
             for item in &items[kept..] {
                 self.objects.push(&item.to_js());
@@ -110,7 +115,7 @@ pub struct Memo {
 impl Memo {
     /// The value for `data`; `undefined` for `None`.
     pub fn update(&mut self, data: Option<&(impl serde::Serialize + ?Sized)>) -> JsValue {
-        let json = data.map(|data| serde_json::to_string(data).unwrap_throw()).unwrap_or_default();
+        let json = data.map(to_json).unwrap_or_default();
         if json != self.json {
             self.value = if json.is_empty() { JsValue::UNDEFINED } else { parse(&json) };
             self.json = json;

@@ -51,21 +51,21 @@ pub fn error_to_js(error: &AgentError, branch: &Branch) -> JsValue {
 }
 
 /// The parts of a response or a chunk, by kind.
-pub fn parts_to_js(parts: &[Part]) -> JsValue {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct ByKind<'a> {
-        reasoning: String,
-        media: Option<&'a Media>,
-        data: Option<&'a Value>,
-        tool_requests: Vec<&'a Part>,
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ByKind<'a> {
+    reasoning: String,
+    media: Option<&'a Media>,
+    data: Option<&'a Value>,
+    tool_requests: Vec<&'a Part>,
+}
+
+impl<'a> ByKind<'a> {
+    /// Sorts `parts`.
+    pub fn of(parts: &'a [Part]) -> Self {
+        let (media, data, tool_requests) = (parts.media(), parts.data(), parts.tool_requests());
+        Self { reasoning: parts.reasoning(), media, data, tool_requests }
     }
-    to_js(&ByKind {
-        reasoning: parts.reasoning(),
-        media: parts.media(),
-        data: parts.data(),
-        tool_requests: parts.tool_requests(),
-    })
 }
 
 /// Each paused call with its reason.
@@ -81,7 +81,7 @@ pub struct ResponseHandle(Response);
 impl ResponseHandle {
     /// The last message's parts, by kind.
     pub fn parts(&self) -> JsValue {
-        parts_to_js(self.0.parts())
+        to_js(&ByKind::of(self.0.parts()))
     }
 
     /// The paused calls.

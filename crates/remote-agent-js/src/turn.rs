@@ -1,16 +1,16 @@
 //! Turns, their chunks, and turns that run in the background.
 
-use std::future::ready;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 use js_sys::Promise;
-use remote_agent::{AgentError, Chunk, DetachedTask, Parts, SnapshotStatus, Turn};
+use remote_agent::{AgentError, DetachedTask, Parts, SnapshotStatus, Turn, TurnStream};
 use wasm_bindgen::prelude::*;
 
-use crate::convert::{Thrown, argument, optional, promise, to_js};
+use crate::convert::{Thrown, argument, promise, to_js};
 use crate::reader::Reader;
-use crate::response::{parts_to_js, response_to_js};
+use crate::response::{ByKind, response_to_js};
 
 /// The most chunks that cross the boundary at once. None waits for more to arrive.
 const BATCH_LIMIT: usize = 128;
@@ -48,11 +48,14 @@ impl TurnHandle {
 
     /// Its chunks from the first, in batches. A failure is left to [`Self::response`] to report.
     pub fn stream(&self) -> Reader {
-        let chunks = self.0.stream().filter_map(|chunk| ready(chunk.ok()));
-        Reader::new(chunks.ready_chunks(BATCH_LIMIT).map(|mut chunks| {
-            chunks.shrink_to_fit();
-            Ok(ChunkBatch(chunks).into())
-        }))
+        let mut chunks = self.0.stream();
+        Reader::new(stream::poll_fn(move |context| next_batch(&mut chunks, context)))
+    }
+
+    /// One chunk's parts by kind, and the chunk as it was on the wire.
+    pub fn chunk(&self, position: usize) -> JsValue {
+        let raw = self.0.raw_chunk(position).unwrap_or_default();
+        to_js(&(ByKind::of(raw.parts()), &*raw))
     }
 
     /// Stops it.
@@ -62,31 +65,28 @@ impl TurnHandle {
     }
 }
 
-/// Chunks that arrived together. All but their text is converted on demand.
-#[wasm_bindgen]
-pub struct ChunkBatch(Vec<Chunk>);
-
-#[wasm_bindgen]
-impl ChunkBatch {
-    /// The text of each chunk.
-    pub fn texts(&self) -> JsValue {
-        to_js(&self.0.iter().map(Parts::text).collect::<Vec<_>>())
+/// The chunks that have arrived: their text, the length of each one's in JavaScript's units, and the
+/// custom state after each that has a patch. The rest is converted on demand.
+fn next_batch(
+    chunks: &mut TurnStream,
+    context: &mut Context<'_>,
+) -> Poll<Option<Result<JsValue, Thrown>>> {
+    let (mut text, mut lengths, mut states) = (String::new(), Vec::new(), Vec::new());
+    while lengths.len() < BATCH_LIMIT {
+        match chunks.poll_next_unpin(context) {
+            Poll::Ready(Some(Ok(chunk))) => {
+                if let Some(state) = chunk.custom() {
+                    states.push((lengths.len(), state.clone()));
+                }
+                let more = chunk.text();
+                lengths.push(more.encode_utf16().count());
+                text.push_str(&more);
+            }
+            other if lengths.is_empty() => return other.map(|_| None),
+            _ => break,
+        }
     }
-
-    /// One chunk's parts, by kind.
-    pub fn parts(&self, index: usize) -> JsValue {
-        parts_to_js(self.0[index].parts())
-    }
-
-    /// The custom state after one chunk's patch.
-    pub fn custom(&self, index: usize) -> JsValue {
-        optional(self.0[index].custom())
-    }
-
-    /// One chunk as it was on the wire.
-    pub fn raw(&self, index: usize) -> JsValue {
-        to_js(self.0[index].raw())
-    }
+    Poll::Ready(Some(Ok(to_js(&(text, lengths, states)))))
 }
 
 /// A turn that runs in the background.
@@ -111,12 +111,6 @@ impl TaskHandle {
     pub fn abort(&self) -> Promise {
         let task = self.0.clone();
         promise(async move { stopped(task.abort().await) })
-    }
-
-    /// Its snapshot once it has ended.
-    pub fn wait(&self, interval_ms: &JsValue) -> Result<Promise, Thrown> {
-        let (task, interval) = (self.0.clone(), milliseconds("intervalMs", interval_ms)?);
-        Ok(promise(async move { Ok(to_js(&task.wait(interval).await?)) }))
     }
 }
 

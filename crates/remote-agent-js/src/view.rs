@@ -9,7 +9,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::convert::{Js, optional, record, to_js};
-use crate::mirror::{Memo, Mirror, Mirrored, message_to_js, messages_to_js};
+use crate::mirror::{Memo, Mirror, Mirrored, convert_all, message_to_js, messages_to_js};
 use crate::response::pauses;
 
 #[derive(Serialize)]
@@ -134,8 +134,12 @@ impl Mirrored for Arc<Snapshot> {
         Arc::ptr_eq(self, other)
     }
 
-    fn messages(&self) -> impl Iterator<Item = &SharedMessage> {
-        (***self).messages()
+    fn prepare(items: &[Self]) {
+        let mut messages = Vec::new();
+        for snapshot in items {
+            messages.extend(snapshot.messages().cloned());
+        }
+        convert_all(&messages);
     }
 
     fn to_js(&self) -> JsValue {

@@ -3,7 +3,9 @@ import { Chat, lookupOf } from './chat.js';
 import { AgentError } from './error.js';
 import {
   type AbortOptions,
+  type Fetch,
   type HeaderSource,
+  fetchOf,
   headerReader,
   optionsOf,
   signalOf,
@@ -23,6 +25,8 @@ export interface RemoteAgentOptions {
   /** `${url}/abort` unless set. */
   abortUrl?: string;
   headers?: HeaderSource;
+  /** Makes the requests, in place of the global `fetch` or, under Node, of a faster way. */
+  fetch?: Fetch;
   /** Has no effect: the agent's replies show where its state is kept. */
   stateManagement?: 'server' | 'client';
   /** How long to keep re-attaching to a turn whose connection dropped. 30,000 unless set. */
@@ -103,6 +107,7 @@ export function createAgent<State>(options: RemoteAgentOptions): AgentAPI<State>
     getSnapshotUrl,
     abortUrl,
     readHeaders,
+    fetchOf(options),
     retryBudgetMs,
     cacheBytes,
   );

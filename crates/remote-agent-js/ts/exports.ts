@@ -2,7 +2,15 @@
 export type { AgentAPI, LoadOptions, RemoteAgentOptions, SearchOptions } from './agent.js';
 export type { AgentChat, Lanes, ReplayOptions } from './chat-api.js';
 export { AgentError } from './error.js';
-export type { AbortOptions, Choices, HeaderSource, HeaderValues, SendOptions } from './options.js';
+export { type FlowOptions, type StreamingFlow, runFlow, streamFlow } from './flow.js';
+export type {
+  AbortOptions,
+  Choices,
+  Fetch,
+  HeaderSource,
+  HeaderValues,
+  SendOptions,
+} from './options.js';
 export type { AgentInterrupt, AgentResponse } from './response.js';
 export type { ImportOptions, ImportSource } from './transfer.js';
 export type { AgentChunk, AgentTurn, DetachedTask, PollOptions } from './turn.js';

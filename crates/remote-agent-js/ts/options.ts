@@ -19,6 +19,24 @@ export type HeaderValues = Record<string, string | undefined> | Iterable<[string
 /** Headers, or a function that is asked for them before every request. */
 export type HeaderSource = HeaderValues | (() => HeaderValues | Promise<HeaderValues>);
 
+/** What the client passes to `fetch`. */
+export interface FetchInit {
+  method: 'POST';
+  headers: Record<string, string>;
+  body: string | Blob;
+  signal: AbortSignal;
+}
+
+/** What the client reads of a `Response`. */
+export interface FetchResponse {
+  status: number;
+  headers: { has(name: string): boolean };
+  body: { getReader(): { read(): Promise<{ value?: Uint8Array }> } } | null;
+}
+
+/** The part of `fetch` that the client uses. */
+export type Fetch = (url: string, init: FetchInit) => Promise<FetchResponse>;
+
 /** @internal Reading fields of a string would find none, and ignore what the caller meant. */
 export function optionsOf<Options extends object>(
   options: Options | undefined,
@@ -37,6 +55,25 @@ export function signalOf(options?: AbortOptions): AbortSignal | undefined {
     throw invalidArgument('abortSignal', 'expected an AbortSignal');
   }
   return abortSignal;
+}
+
+/** @internal */
+export function fetchOf(options: { fetch?: Fetch }): Fetch | undefined {
+  const { fetch } = optionsOf(options);
+  if (fetch == null) return undefined;
+  if (typeof fetch !== 'function') throw invalidArgument('fetch', 'expected a function');
+  return (url, init) => Promise.resolve(fetch(url, init)).then(checkResponse);
+}
+
+/** Anything that threw later would do so inside WebAssembly. */
+function checkResponse(response: FetchResponse): FetchResponse {
+  const { status, headers, body } = response ?? {};
+  if (typeof headers?.has !== 'function' || (body && typeof body.getReader !== 'function')) {
+    throw new TypeError('fetch must resolve to a Response whose body is a ReadableStream');
+  }
+  // Taken here, since it throws if the body has been read.
+  const reader = body?.getReader();
+  return { status, headers, body: reader ? { getReader: () => reader } : null };
 }
 
 /** @internal */
@@ -63,7 +100,8 @@ export function headerReader(source: HeaderSource): () => Promise<string[][]> {
       .catch((thrown: unknown) => {
         const message = `the headers could not be made: ${describe(thrown)}`;
         return Promise.reject({ status: 'UNKNOWN', message });
-      });
+      })
+      .then(normalized);
 }
 
 function headerPairs(values: HeaderValues | undefined): string[][] {
@@ -71,6 +109,20 @@ function headerPairs(values: HeaderValues | undefined): string[][] {
   if (typeof values !== 'object') throw new TypeError(`expected an object, not a ${typeof values}`);
   const pairs = Symbol.iterator in values ? [...values] : Object.entries(values);
   return pairs.filter(([, value]) => value != null).map(([name, value]) => [`${name}`, `${value}`]);
+}
+
+/** Lower-case names and trimmed values. An error names the header, whose value may be a secret. */
+function normalized(pairs: string[][]): string[][] {
+  const headers = new Headers();
+  for (const [name, value] of pairs) {
+    try {
+      headers.set(name, value);
+    } catch {
+      const message = `the header '${name}' has an invalid name or value`;
+      throw { status: 'INVALID_ARGUMENT', message };
+    }
+  }
+  return [...headers];
 }
 
 function describe(thrown: unknown): string {

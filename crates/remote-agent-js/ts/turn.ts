@@ -1,6 +1,6 @@
 import type { AgentResponse, PartsByKind } from './response.js';
 import type { SessionSnapshot } from './types.js';
-import type { ChunkBatch, Reader, TaskHandle, TurnHandle } from './wasm/binding.js';
+import type { Reader, TaskHandle, TurnHandle } from './wasm/binding.js';
 import type { AgentStreamChunk, Artifact, SnapshotStatus } from './wire.js';
 
 /** A turn. It runs whether or not anything reads it, and its members work when destructured. */
@@ -46,29 +46,29 @@ export interface DetachedTask<State = unknown> {
   abort(): Promise<SnapshotStatus | undefined>;
 }
 
+/** Chunks that arrived together: their text, its length in each, and the state after each patch. */
+type Batch<State> = [string, number[], [index: number, State][]];
+
 const POLL_INTERVAL_MS = 1000;
 
 /** Its fields are not `#private`, which would throw behind a proxy such as Vue's. */
 class Chunk<State> implements AgentChunk<State> {
-  private known?: { parts?: PartsByKind; raw?: AgentStreamChunk; custom?: State };
+  private known?: [PartsByKind, AgentStreamChunk];
 
   constructor(
     readonly text: string,
     readonly accumulatedText: string,
-    private readonly batch: ChunkBatch,
-    private readonly index: number,
+    readonly custom: State | undefined,
+    private readonly turn: TurnHandle,
+    private readonly position: number,
   ) {}
 
   private get parts(): PartsByKind {
-    return ((this.known ??= {}).parts ??= this.batch.parts(this.index));
+    return (this.known ??= this.turn.chunk(this.position))[0];
   }
 
   get raw(): AgentStreamChunk {
-    return ((this.known ??= {}).raw ??= this.batch.raw(this.index));
-  }
-
-  get custom(): State | undefined {
-    return ((this.known ??= {}).custom ??= this.batch.custom(this.index));
+    return (this.known ??= this.turn.chunk(this.position))[1];
   }
 
   get artifact() {
@@ -100,6 +100,31 @@ async function* read<Item>(reader: Reader): AsyncGenerator<Item> {
   }
 }
 
+/** The items of each batch. A generator would take three promises for each item, and this takes one. */
+function flatten<Item>(batches: AsyncGenerator<Item[]>): AsyncIterableIterator<Item> {
+  let items: Iterator<Item> = [].values();
+  let refilled: Promise<boolean | undefined> | undefined;
+  const refill = ({ done, value }: IteratorResult<Item[]>) => {
+    if (!done) [items, refilled] = [value.values(), undefined];
+    return done;
+  };
+  const iterator: AsyncIterableIterator<Item> = {
+    next() {
+      const item = items.next();
+      if (!item.done) return Promise.resolve(item);
+      refilled ??= batches.next().then(refill);
+      return refilled.then((isOver) => (isOver ? item : iterator.next()));
+    },
+    async return(value) {
+      await batches.return(value);
+      items = [].values();
+      return { done: true, value };
+    },
+    [Symbol.asyncIterator]: () => iterator,
+  };
+  return iterator;
+}
+
 /** A caller may ignore the promise, and its rejection must then not end the process. */
 function ignorable<T>(promise: Promise<T>): Promise<T> {
   promise.catch(() => {});
@@ -117,19 +142,22 @@ export function toTurn<State>(handle: TurnHandle, signal?: AbortSignal): AgentTu
     ignorable(response.finally(() => signal.removeEventListener('abort', abort)));
   }
 
-  async function* chunks(): AsyncGenerator<AgentChunk<State>> {
+  async function* batches(): AsyncGenerator<AgentChunk<State>[]> {
     let accumulated = '';
-    for await (const batch of read<ChunkBatch>(handle.stream())) {
-      const texts: string[] = batch.texts();
-      for (const [index, text] of texts.entries()) {
-        yield new Chunk<State>(text, (accumulated += text), batch, index);
-      }
+    let position = 0;
+    for await (const [joined, lengths, patched] of read<Batch<State>>(handle.stream())) {
+      const states = new Map(patched);
+      let start = 0;
+      yield lengths.map((length, index) => {
+        const text = joined.slice(start, (start += length));
+        return new Chunk(text, (accumulated += text), states.get(index), handle, position++);
+      });
     }
     await response;
   }
 
   return {
-    stream: { [Symbol.asyncIterator]: chunks },
+    stream: { [Symbol.asyncIterator]: () => flatten(batches()) },
     response,
     abort,
     get snapshotId() {
@@ -143,10 +171,16 @@ export function toTurn<State>(handle: TurnHandle, signal?: AbortSignal): AgentTu
 
 /** @internal */
 export function toTask<State>(handle: TaskHandle): DetachedTask<State> {
+  const poll = (options?: PollOptions) =>
+    read<SessionSnapshot<State>>(handle.poll(options?.intervalMs ?? POLL_INTERVAL_MS));
   return {
     snapshotId: handle.snapshotId(),
-    poll: (options) => read(handle.poll(options?.intervalMs ?? POLL_INTERVAL_MS)),
-    wait: async (options) => handle.wait(options?.intervalMs ?? POLL_INTERVAL_MS),
+    poll,
+    async wait(options) {
+      let latest!: SessionSnapshot<State>;
+      for await (latest of poll(options));
+      return latest;
+    },
     abort: () => handle.abort(),
   };
 }

@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use forkline_protocol::{
     AbortResult, AgentInfo, AgentInit, ApiError, Call, CompareRequest, Comparison, Deleted,
-    Endpoint, Lookup, RenameRequest, RequestBody, ResponseBody, SearchPage, SearchRequest,
-    SessionId, SessionPage, SessionSnapshot, SessionsRequest, Siblings, SnapshotId, SnapshotIds,
-    SnapshotStatus, Status, parse_json,
+    Endpoint, JsonError, Lookup, RenameRequest, RequestBody, ResponseBody, SearchPage,
+    SearchRequest, SessionId, SessionPage, SessionSnapshot, SessionsRequest, Siblings, SnapshotId,
+    SnapshotIds, SnapshotStatus, Status, parse_json, to_json,
 };
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::cache::Cache;
-use crate::runtime::{lock, new_id};
+use crate::runtime::{Pending, lock, new_id};
 use crate::turn::attach;
 use crate::{AgentError, Chat, Reply, Transport, Tree, Turn};
 
@@ -114,9 +114,15 @@ impl RemoteAgent {
     /// Stops a snapshot's turn, also one that is still on its way to the server. Returns the status
     /// that the snapshot had before, or `None` if the id is unknown.
     pub async fn abort(&self, id: &SnapshotId) -> Result<Option<SnapshotStatus>, AgentError> {
-        let call = Call { early: true, ..Endpoint::Abort.into() };
-        let result = self.request::<Option<AbortResult>>(call, &Lookup::from(id.clone())).await;
-        Ok(none_if(Status::NotFound, result)?.flatten().and_then(|result| result.status))
+        self.stop(id.clone().into()).await
+    }
+
+    fn stop(&self, lookup: Lookup) -> Pending<'_, Option<SnapshotStatus>> {
+        Box::pin(async move {
+            let call = Call { early: true, ..Endpoint::Abort.into() };
+            let result = self.request::<Option<AbortResult>>(call, &lookup).await;
+            Ok(none_if(Status::NotFound, result)?.flatten().and_then(|result| result.status))
+        })
     }
 
     /// Follows a turn from anywhere: all that it has streamed so far, then the rest.
@@ -128,18 +134,27 @@ impl RemoteAgent {
 
     /// What the agent offers, or `None` if it has only Genkit's endpoints.
     pub async fn info(&self) -> Result<Option<AgentInfo>, AgentError> {
-        let ask = async || none_if(Status::Unimplemented, self.request(Endpoint::Info, &()).await);
-        match ask().await {
+        self.info_as().await
+    }
+
+    /// Like [`Self::info`]. With `RawJson` as `T`, the result stays JSON.
+    pub async fn info_as<T: DeserializeOwned>(&self) -> Result<Option<T>, AgentError> {
+        loop {
+            let error =
+                match none_if(Status::Unimplemented, self.request(Endpoint::Info, &()).await) {
+                    Err(error) if error.status == Status::Unavailable && !self.is_extended() => {
+                        error
+                    }
+                    result => return result,
+                };
             // A browser reports another origin's missing route as a failed fetch. If a route that
             // every server has does answer, the server is up.
-            Err(error) if error.status == Status::Unavailable && !self.is_extended() => {
-                match self.get_snapshot(new_id()).await {
-                    Err(probe) if probe.status == Status::Unavailable => Err(error),
-                    _ if self.is_extended() => ask().await,
-                    _ => Ok(None),
-                }
+            let probe = to_json(&RequestBody { data: &Lookup::from(new_id()) });
+            match self.answer(Endpoint::GetSnapshot.into(), probe).await {
+                Err(probe) if probe.status == Status::Unavailable => return Err(error),
+                _ if !self.is_extended() => return Ok(None),
+                _ => {}
             }
-            result => result,
         }
     }
 
@@ -194,15 +209,19 @@ impl RemoteAgent {
         Ok(deleted)
     }
 
-    /// Calls a unary endpoint with `data`. With `Box<RawValue>` as `T`, the result stays JSON.
+    /// Calls a unary endpoint with `data`. With `RawJson` as `T`, the result stays JSON.
     pub async fn request<T: DeserializeOwned>(
         &self,
         call: impl Into<Call>,
         data: &(impl Serialize + Sync),
     ) -> Result<T, AgentError> {
-        let body = self.call(call.into(), to_json(&RequestBody { data })).await?.text().await?;
+        let body = self.answer(call.into(), to_json(&RequestBody { data })).await?;
         let parsed = parse_json::<ResponseBody<T>>(&body);
         parsed.map(|body| body.result).map_err(unreadable)
+    }
+
+    fn answer(&self, call: Call, body: String) -> Pending<'_, String> {
+        Box::pin(async move { Ok(self.call(call, body).await?.text().await?) })
     }
 
     /// Makes a call, learns from the reply what the server is, and turns a rejection into an error.
@@ -221,9 +240,10 @@ impl RemoteAgent {
         sending: BoxFuture<'_, Result<Reply, ApiError>>,
     ) -> Result<Reply, AgentError> {
         let check_support = |server: Server| match server {
-            Server::Plain if !endpoint.is_genkit() => {
-                Err(AgentError::unimplemented(&format!("'{}'", &endpoint.path()[1..])))
-            }
+            Server::Plain if !endpoint.is_genkit() => Err(AgentError::unimplemented(&format!(
+                "'{}'",
+                endpoint.path().get(1..).unwrap_or_default()
+            ))),
             _ => Ok(()),
         };
         check_support(self.server())?;
@@ -269,10 +289,6 @@ impl fmt::Debug for RemoteAgent {
     }
 }
 
-pub(crate) fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("wire types are JSON")
-}
-
 pub(crate) fn none_if<T>(
     status: Status,
     result: Result<T, AgentError>,
@@ -283,6 +299,6 @@ pub(crate) fn none_if<T>(
     }
 }
 
-pub(crate) fn unreadable(cause: serde_json::Error) -> AgentError {
+pub(crate) fn unreadable(cause: JsonError) -> AgentError {
     AgentError::new(Status::Internal, format!("the server sent an unreadable result: {cause}"))
 }

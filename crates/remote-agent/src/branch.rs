@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use forkline_protocol::{
     Artifact, PatchError, PatchOp, Role, SessionId, SessionState, SharedMessage, SideState,
-    SnapshotDelta, SnapshotId, diff,
+    SnapshotDelta, SnapshotId, diff, to_json,
 };
 use serde_json::Value;
-
-use crate::agent::to_json;
 
 /// What one turn added to its parent. It dereferences to its [`SnapshotDelta`].
 #[derive(Clone, Debug, Default)]
@@ -70,7 +68,10 @@ impl Snapshot {
 
     pub(crate) fn approximate_bytes(&self) -> usize {
         let messages: usize = self.messages().map(|message| message.json().len()).sum();
-        size_of::<Self>() + messages + to_json(&(&self.custom_patch, &self.artifacts)).len()
+        let has_state = !self.custom_patch.is_empty() || !self.artifacts.is_empty();
+        let state =
+            if has_state { to_json(&(&self.custom_patch, &self.artifacts)).len() } else { 0 };
+        size_of::<Self>() + messages + state
     }
 }
 

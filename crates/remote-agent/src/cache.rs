@@ -1,9 +1,10 @@
 //! What the chats of one client share: settled snapshots, and where the user has been.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use forkline_protocol::{SnapshotId, SnapshotStatus};
+use forkline_protocol::{SharedMessage, SnapshotId, SnapshotStatus};
+use rustc_hash::FxHashMap;
 
 use crate::chat::WeakChat;
 use crate::{Chat, Snapshot};
@@ -12,7 +13,7 @@ use crate::{Chat, Snapshot};
 const VISITS_KEPT: usize = 12;
 
 pub(crate) struct Cache {
-    snapshots: HashMap<SnapshotId, (Arc<Snapshot>, usize)>,
+    snapshots: FxHashMap<SnapshotId, (Arc<Snapshot>, usize)>,
     oldest_first: VecDeque<SnapshotId>,
     bytes: usize,
     max_bytes: usize,
@@ -23,7 +24,7 @@ pub(crate) struct Cache {
 impl Cache {
     pub(crate) fn new(max_bytes: usize) -> Self {
         Self {
-            snapshots: HashMap::new(),
+            snapshots: FxHashMap::default(),
             oldest_first: VecDeque::new(),
             bytes: 0,
             max_bytes,
@@ -36,19 +37,32 @@ impl Cache {
         self.snapshots.get(id).map(|(snapshot, _)| snapshot.clone())
     }
 
-    /// Keeps a settled snapshot. One that is known already keeps its messages' identity.
-    pub(crate) fn insert(&mut self, mut snapshot: Snapshot) -> Arc<Snapshot> {
-        if snapshot.status == SnapshotStatus::Pending {
-            return Arc::new(snapshot);
-        }
+    /// Keeps a settled snapshot. One that is known already keeps its messages' identity, and a
+    /// question that equals `asked`, which a chat is showing, takes the identity of that.
+    pub(crate) fn insert(
+        &mut self,
+        mut snapshot: Snapshot,
+        asked: Option<SharedMessage>,
+    ) -> Arc<Snapshot> {
+        let asked = asked.filter(|asked| snapshot.question.as_ref() == Some(asked));
+        let is_settled = snapshot.status != SnapshotStatus::Pending;
         let id = snapshot.snapshot_id.clone();
         match self.snapshots.get(&id) {
-            Some((known, _)) if !snapshot.supersedes(known) => return known.clone(),
+            _ if !is_settled => {}
+            Some((known, _)) if asked.is_none() && !snapshot.supersedes(known) => {
+                return known.clone();
+            }
             Some((known, bytes)) => {
                 snapshot.share_messages_with(known);
                 self.bytes -= bytes;
             }
             None => self.oldest_first.push_back(id.clone()),
+        }
+        if asked.is_some() {
+            snapshot.delta.question = asked;
+        }
+        if !is_settled {
+            return Arc::new(snapshot);
         }
         let bytes = snapshot.approximate_bytes();
         let snapshot = Arc::new(snapshot);

@@ -7,6 +7,7 @@ use forkline_protocol::{
     SnapshotId, SnapshotStatus, Status,
 };
 
+use crate::runtime::Pending;
 use crate::{AgentError, Branch, RemoteAgent, Snapshot};
 
 /// The end of a branch as the server gave it, oldest first.
@@ -25,25 +26,25 @@ impl RemoteAgent {
         descend: bool,
     ) -> Result<(Branch, Vec<SnapshotId>), AgentError> {
         let have = self.cache().visits();
-        let page = self.fetch(HistoryRequest { to, have, limit, descend, earlier: false }).await?;
+        let page = self.fetch(&HistoryRequest { to, have, limit, descend, earlier: false }).await?;
         let tip = page.snapshots.last().map(|last| last.snapshot_id.clone());
         Ok((self.walk(tip, limit, page.snapshots).await?, page.offered))
     }
 
     /// The branch that ends at `tip`, or the empty one. No request is made if it is all cached.
-    pub(crate) async fn branch(
-        &self,
-        tip: Option<&SnapshotId>,
+    pub(crate) fn branch<'a>(
+        &'a self,
+        tip: Option<&'a SnapshotId>,
         limit: Option<u32>,
-    ) -> Result<Branch, AgentError> {
-        match tip {
-            Some(id) if self.cache().get(id).is_none() => {
+    ) -> Pending<'a, Branch> {
+        Box::pin(async move {
+            let mut fetched = Vec::new();
+            if let Some(id) = tip.filter(|id| self.cache().get(id).is_none()) {
                 let have = self.cache().visits();
-                let page = self.fetch(earlier_request(id, have, limit)).await?;
-                self.walk(tip.cloned(), limit, page.snapshots).await
+                fetched = self.fetch(&earlier_request(id, have, limit)).await?.snapshots;
             }
-            _ => self.walk(tip.cloned(), limit, Vec::new()).await,
-        }
+            self.walk(tip.cloned(), limit, fetched).await
+        })
     }
 
     async fn walk(
@@ -61,7 +62,7 @@ impl RemoteAgent {
             if snapshot.is_none() {
                 let rest =
                     limit.map(|limit| limit.saturating_sub(newest_first.len() as u32).max(1));
-                fetched = self.fetch(earlier_request(&id, Vec::new(), rest)).await?.snapshots;
+                fetched = self.fetch(&earlier_request(&id, Vec::new(), rest)).await?.snapshots;
                 snapshot = fetched.pop_if(is_next);
             }
             let snapshot = snapshot.ok_or_else(|| not_found(&id))?;
@@ -73,11 +74,12 @@ impl RemoteAgent {
         Ok(Branch::new(newest_first, wanted)?)
     }
 
-    async fn fetch(&self, request: HistoryRequest) -> Result<Page, AgentError> {
-        match self.request::<History>(Endpoint::History, &request).await {
+    async fn fetch(&self, request: &HistoryRequest) -> Result<Page, AgentError> {
+        match self.request::<History>(Endpoint::History, request).await {
             Ok(History { snapshots, offered }) => {
                 let mut cache = self.cache();
-                let snapshots = snapshots.into_iter().map(|it| cache.insert(it.into())).collect();
+                let snapshots =
+                    snapshots.into_iter().map(|it| cache.insert(it.into(), None)).collect();
                 Ok(Page { snapshots, offered })
             }
             // Any error, since a browser reports a Genkit server's missing route as a failed fetch.
@@ -117,7 +119,7 @@ impl RemoteAgent {
         } else {
             Snapshot::from_state(delta, whole.state, parent)
         };
-        Ok(self.cache().insert(snapshot))
+        Ok(self.cache().insert(snapshot, None))
     }
 }
 

@@ -12,6 +12,9 @@ use futures_util::future::BoxFuture;
 
 use crate::AgentError;
 
+/// A call that many others make. Boxed, its code exists once in the WebAssembly and not in each.
+pub(crate) type Pending<'a, T> = BoxFuture<'a, Result<T, AgentError>>;
+
 pub(crate) fn spawn(work: impl Future<Output = ()> + Send + 'static) {
     #[cfg(target_arch = "wasm32")]
     wasm_bindgen_futures::spawn_local(work);
@@ -41,7 +44,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Task<T>(oneshot::Receiver<Result<T, AgentError>>);
 
 impl<T: Send + 'static> Task<T> {
-    pub(crate) fn spawn(work: BoxFuture<'static, Result<T, AgentError>>) -> Self {
+    pub(crate) fn spawn(work: Pending<'static, T>) -> Self {
         let (sender, receiver) = oneshot::channel();
         spawn(async move { drop(sender.send(work.await)) });
         Self(receiver)

@@ -1,15 +1,19 @@
 //! Importing files, and exporting conversations.
 
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::task::{Poll, ready};
+
 use bytes::Bytes;
 use forkline_protocol::{
     ApiError, Call, Endpoint, ExportRequest, ImportFrame, ImportProgress, ImportReport,
-    LineDecoder, RequestBody, Status, parse_json,
+    LineDecoder, RequestBody, Status, parse_json, to_json,
 };
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use crate::agent::{to_json, unreadable};
+use crate::agent::unreadable;
 use crate::{AgentError, RemoteAgent, Upload};
 
 /// The bytes of an export, as they arrive. It ends with an error if it is not whole.
@@ -43,20 +47,22 @@ impl RemoteAgent {
     ) -> Result<BoxStream<'static, Result<String, AgentError>>, AgentError> {
         let call = Call { stream: true, ..Endpoint::Import.into() };
         let reply = self.exchange(Endpoint::Import, self.transport().upload(call, file)).await?;
-        let mut lines = LineDecoder::default();
-        let frames = reply.body.chain(stream::iter([Err(cut_short())])).map(move |read| {
-            let mut frames = Vec::new();
-            let fed = read.and_then(|bytes| {
-                lines.feed(&bytes, |line| {
-                    let json = line.strip_prefix(b"data:").map(String::from_utf8_lossy);
-                    frames.extend(json.map(|json| Ok(json.into_owned())));
-                    Ok(())
-                })
-            });
-            frames.extend(fed.err().map(|error| Err(error.into())));
-            stream::iter(frames)
+        let (mut body, mut lines) = (reply.body, LineDecoder::default());
+        let mut frames = VecDeque::new();
+        let frames = stream::poll_fn(move |context| {
+            while frames.is_empty() {
+                let bytes =
+                    ready!(body.poll_next_unpin(context)).unwrap_or_else(|| Err(cut_short()))?;
+                let Ok(()) = lines.feed(&bytes, |line| {
+                    if let Some(json) = line.strip_prefix(b"data:") {
+                        frames.push_back(String::from_utf8_lossy(json).into_owned());
+                    }
+                    Ok::<_, Infallible>(())
+                });
+            }
+            Poll::Ready(frames.pop_front().map(Ok))
         });
-        Ok(frames.flatten().boxed())
+        Ok(frames.boxed())
     }
 
     /// The caller's conversations as one file.

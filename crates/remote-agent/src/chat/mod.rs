@@ -80,8 +80,8 @@ impl Chat {
                 let delta =
                     SnapshotDelta { snapshot_id: new_id(), session_id, ..Default::default() };
                 let snapshot = Snapshot { local: true, ..Snapshot::from_state(delta, state, None) };
-                let snapshot = agent.cache().insert(snapshot);
-                Branch::default().extended(snapshot).expect("a whole state always applies")
+                let snapshot = agent.cache().insert(snapshot, None);
+                Branch::default().extended(snapshot).unwrap_or_default()
             }
             (None, None) if init.session_id.is_some() => Branch::unloaded(Tip::Head),
             (None, None) => Branch::default(),

@@ -1,7 +1,5 @@
 //! The calls that move a chat without starting a turn.
 
-use std::collections::HashSet;
-
 use forkline_protocol::{
     AgentInit, AgentOutput, Deleted, Endpoint, FinishReason, Lookup, PickRequest, SnapshotId,
     SnapshotStatus, Status,
@@ -10,7 +8,7 @@ use forkline_protocol::{
 use super::Chat;
 use super::position::Position;
 use crate::load::not_found;
-use crate::runtime::Task;
+use crate::runtime::{Pending, Task};
 use crate::turn::{Phase, attach};
 use crate::{AgentError, Branch, RemoteAgent, Turn};
 
@@ -116,9 +114,11 @@ impl Chat {
         self.show(branch, &[]).await
     }
 
-    pub(super) async fn open(&self, lookup: Lookup, descend: bool) -> Result<(), AgentError> {
-        let (branch, offered) = self.agent().open(lookup, self.page(), descend).await?;
-        self.show(branch, &offered).await
+    pub(super) fn open(&self, lookup: Lookup, descend: bool) -> Pending<'_, ()> {
+        Box::pin(async move {
+            let (branch, offered) = self.agent().open(lookup, self.page(), descend).await?;
+            self.show(branch, &offered).await
+        })
     }
 
     /// Moves to `branch`, offers the turns `offered` beside its tip, and attaches to running ones.
@@ -129,14 +129,23 @@ impl Chat {
             return Ok(());
         }
         let session_id = branch.session_id().cloned();
+        if let Some(last) = branch.last() {
+            // So that the server leaves the history that they share out of the other turns.
+            self.agent().cache().visit(last);
+        }
         let followed = self.restored_turn(branch).await?;
+        let load = |id: &SnapshotId| {
+            let (chat, id, followed) = (self.clone(), id.clone(), followed.clone());
+            Task::spawn(Box::pin(async move {
+                if followed.answers_to(&id) {
+                    return Ok(followed);
+                }
+                chat.restored_turn(chat.agent().branch(Some(&id), chat.page()).await?).await
+            }))
+        };
         let mut turns = Vec::new();
-        for id in offered {
-            turns.push(if followed.answers_to(id) {
-                followed.clone()
-            } else {
-                self.restored_turn(self.agent().branch(Some(id), self.page()).await?).await?
-            });
+        for loading in offered.iter().map(load).collect::<Vec<_>>() {
+            turns.push(loading.await?);
         }
         if turns.is_empty() {
             turns.push(followed.clone());
@@ -186,38 +195,26 @@ impl Chat {
 
     /// Moves off snapshots that have been deleted, to the nearest ancestor that is left.
     pub(crate) async fn leave(&self, deleted: &Deleted) {
-        let gone: HashSet<&SnapshotId> = deleted.snapshot_ids.iter().collect();
         let before = self.branch();
         let mut rest = None;
-        if before.tip_id().is_some_and(|id| gone.contains(id)) {
-            let parents = before.snapshots().iter().rev().map(|it| it.parent_id.as_ref());
-            let kept = parents.into_iter().find(|id| id.is_none_or(|id| !gone.contains(id)));
-            // If the ancestor is beyond the loaded page, the session's head is the nearest known.
-            let kept = kept.unwrap_or(deleted.head.as_ref());
-            rest = Some(self.agent().branch(kept, self.page()).await.unwrap_or_default());
+        if before.tip_id().is_some_and(|id| deleted.snapshot_ids.contains(id)) {
+            let kept = self.agent().branch(nearest_kept(&before, deleted), self.page());
+            rest = Some(kept.await.unwrap_or_default());
         }
         self.change(|state| {
-            let position = &mut state.position;
-            let is_gone = |turn: &Turn| gone.contains(&turn.snapshot_id());
-            let had_tip = position.branch.tip_id().is_some_and(|id| position.find(id).is_some());
-            let offered_before = position.offered.len();
-            position.offered.retain(|turn| !is_gone(turn));
-            let lost_turn = position.following.take_if(|turn| is_gone(turn)).is_some();
-            let rest = rest.filter(|_| position.branch.tip == before.tip);
-            let lost_place = rest.is_some() || lost_turn;
-            if lost_turn || (had_tip && rest.is_some()) {
-                position.following = position.offered.first().cloned();
-                position.restored_id = None;
-            } else if position.offered.len() == 1
-                && offered_before > 1
-                && position.following.is_none()
-            {
-                position.offered.clear();
-            }
-            position.branch = rest.unwrap_or_else(|| position.branch.clone());
-            if lost_place && deleted.head.is_none() {
+            // The chat may have moved on while the branch was loaded.
+            let rest = rest.filter(|_| state.position.branch.tip == before.tip);
+            if state.position.leave(&deleted.snapshot_ids, rest) && deleted.head.is_none() {
                 state.session_id = None;
             }
         });
     }
+}
+
+/// The last snapshot of `branch` that is left or, if that is beyond its loaded page, the head.
+fn nearest_kept<'a>(branch: &'a Branch, deleted: &'a Deleted) -> Option<&'a SnapshotId> {
+    let is_kept = |id: &SnapshotId| !deleted.snapshot_ids.contains(id);
+    let first_gone = branch.snapshots().partition_point(|it| is_kept(&it.snapshot_id));
+    let parent = branch.snapshots().get(first_gone).map(|it| it.parent_id.as_ref());
+    parent.filter(|parent| parent.is_none_or(is_kept)).unwrap_or(deleted.head.as_ref())
 }

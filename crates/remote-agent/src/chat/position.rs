@@ -44,6 +44,27 @@ impl Position {
         }
     }
 
+    /// Drops the turns that are `gone`, and moves up to `rest` if its own snapshot is gone too.
+    /// Returns whether it lost its place.
+    pub(super) fn leave(&mut self, gone: &[SnapshotId], rest: Option<Branch>) -> bool {
+        let is_gone = |turn: &Turn| gone.contains(&turn.snapshot_id());
+        let lost_followed = self.following.take_if(|turn| is_gone(turn)).is_some();
+        let lost_tip = rest.is_some();
+        let tip_was_offered = self.branch.tip_id().is_some_and(|id| self.find(id).is_some());
+        let had_choice = self.offered.len() > 1;
+        self.offered.retain(|turn| !is_gone(turn));
+        if lost_followed || (lost_tip && tip_was_offered) {
+            self.following = self.offered.first().cloned();
+            self.restored_id = None;
+        } else if had_choice && self.offered.len() == 1 && self.following.is_none() {
+            self.offered.clear();
+        }
+        if let Some(rest) = rest {
+            self.branch = rest;
+        }
+        lost_followed || lost_tip
+    }
+
     /// Whether every turn on offer ended without the server having started it.
     pub(super) fn was_rejected(&self) -> bool {
         let never_ran = |turn: &Turn| {

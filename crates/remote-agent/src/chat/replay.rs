@@ -1,10 +1,10 @@
 //! Asks a branch's questions again, on another base or model.
 
-use forkline_protocol::{Endpoint, JsonObject, ReplayRequest, RequestBody, SnapshotId};
+use forkline_protocol::{Endpoint, JsonObject, ReplayRequest, RequestBody, SnapshotId, to_json};
 use futures_util::future::join;
 
 use super::Chat;
-use crate::agent::{Server, to_json};
+use crate::agent::Server;
 use crate::runtime::Task;
 use crate::turn::{Phase, follow};
 use crate::{AgentError, Response, Turn};

@@ -69,6 +69,14 @@ impl Http {
         self
     }
 
+    /// Calls `fetch(url, init)` in place of the global `fetch`. What it throws at once is an
+    /// `INVALID_ARGUMENT`, and what it rejects with is `UNAVAILABLE`.
+    #[cfg(target_arch = "wasm32")]
+    pub fn fetch(mut self, fetch: js_sys::Function) -> Self {
+        self.client.fetch = Some(fetch);
+        self
+    }
+
     fn url_for(&self, call: &Call) -> String {
         let own_url = match call.endpoint {
             Endpoint::Turn => Some(&self.url),
@@ -77,8 +85,13 @@ impl Http {
             _ => None,
         };
         let mut url = own_url.cloned().unwrap_or_else(|| {
-            let (path, query) = self.url.split_at(self.url.find('?').unwrap_or(self.url.len()));
-            [path.trim_end_matches('/'), call.endpoint.path(), query].concat()
+            let (path, query) = self
+                .url
+                .split_once('?')
+                .map_or((&*self.url, None), |(path, query)| (path, Some(query)));
+            let separator = if query.is_some() { "?" } else { "" };
+            [path.trim_end_matches('/'), call.endpoint.path(), separator, query.unwrap_or("")]
+                .concat()
         });
         // Query parameters, since another origin's Genkit server would not allow a new header.
         let name = call.name.as_deref().map(|name| (NAME_PARAMETER, name));
@@ -109,13 +122,17 @@ impl Transport for Http {
             let content_type =
                 if is_file { "application/octet-stream" } else { "application/json" };
             headers.push(("content-type".into(), content_type.into()));
-            self.client.post(self.url_for(&call), headers, body).await
+            self.client.post(&self.url_for(&call), &headers, body).await
         })
     }
 }
 
 pub(super) fn unreachable(cause: &str) -> ApiError {
     ApiError::new(Status::Unavailable, format!("the agent could not be reached: {cause}"))
+}
+
+pub(super) fn invalid_request(cause: &str) -> ApiError {
+    ApiError::invalid(format!("the request could not be made: {cause}"))
 }
 
 /// Names the header but not its value, which may be a secret.

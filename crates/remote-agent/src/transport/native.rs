@@ -8,7 +8,7 @@ use forkline_protocol::{ApiError, SERVER_HEADER};
 use futures_util::{StreamExt, TryStreamExt};
 use reqwest::header::{CONTENT_LENGTH, HeaderMap, HeaderName};
 
-use super::http::{Headers, invalid_header, unreachable};
+use super::http::{Headers, invalid_header, invalid_request, unreachable};
 use super::{Reply, Upload};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,8 +20,8 @@ pub(super) struct Client(Arc<OnceLock<Result<reqwest::Client, ApiError>>>);
 impl Client {
     pub(super) async fn post(
         &self,
-        url: String,
-        headers: Headers,
+        url: &str,
+        headers: &Headers,
         body: Upload,
     ) -> Result<Reply, ApiError> {
         let build = || reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).build();
@@ -29,7 +29,7 @@ impl Client {
         let mut header_map = HeaderMap::new();
         for (name, value) in headers {
             let parsed = name.parse::<HeaderName>().ok().zip(value.parse().ok());
-            let (name, value) = parsed.ok_or_else(|| invalid_header(&name))?;
+            let (name, value) = parsed.ok_or_else(|| invalid_header(name))?;
             header_map.insert(name, value);
         }
         let body: reqwest::Body = match body {
@@ -60,9 +60,5 @@ impl Client {
 fn failure(error: reqwest::Error) -> ApiError {
     let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
     let root_cause = causes.last().map(ToString::to_string).unwrap_or_default();
-    if error.is_builder() {
-        ApiError::invalid(format!("the request could not be made: {root_cause}"))
-    } else {
-        unreachable(&root_cause)
-    }
+    if error.is_builder() { invalid_request(&root_cause) } else { unreachable(&root_cause) }
 }

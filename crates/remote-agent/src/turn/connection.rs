@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use forkline_protocol::{ApiError, Frame, FrameDecoder, Status};
+use forkline_protocol::{ApiError, Decoded, FrameDecoder, Status};
 use futures_util::StreamExt;
 use futures_util::future::{BoxFuture, Either, select};
 
@@ -28,15 +28,15 @@ impl Frames {
         Self { reply: Some(reply), decoder: FrameDecoder::default() }
     }
 
-    pub(super) async fn next_batch(&mut self) -> Result<Option<Vec<Frame>>, AgentError> {
+    pub(super) async fn next_batch(&mut self) -> Result<Option<Vec<Decoded>>, AgentError> {
         let Some(reply) = &mut self.reply else { return Ok(None) };
         let read: Option<Result<Bytes, ApiError>> = reply.body.next().await;
         let mut frames = Vec::new();
         match read.transpose()? {
-            Some(bytes) => self.decoder.feed(&bytes, |frame| frames.push(frame))?,
+            Some(bytes) => self.decoder.decode(&bytes, |frame| frames.push(frame))?,
             None => {
                 self.reply = None;
-                self.decoder.finish(|frame| frames.push(frame));
+                self.decoder.finish(|frame| frames.push(Decoded::Whole(frame.into())));
             }
         }
         Ok(Some(frames))

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use forkline_protocol::{Endpoint, FanEntry, FanRequest, RequestBody, Status};
+use forkline_protocol::{Endpoint, FanEntry, FanRequest, RequestBody, Status, to_json};
 use futures_util::future::{Either, select};
 
 use super::{Turn, follow, plain};
-use crate::agent::{Server, to_json};
+use crate::agent::Server;
 use crate::runtime::{sleep, spawn};
 use crate::{AgentError, RemoteAgent};
 

@@ -1,10 +1,12 @@
 //! Follows turns on a forkline server, and attaches again when the connection drops.
 
-use forkline_protocol::{AgentOutput, Endpoint, Frame, RequestBody, SnapshotDelta, SnapshotIds};
+use forkline_protocol::{
+    AgentOutput, Decoded, Endpoint, Frame, RequestBody, SnapshotDelta, SnapshotIds, to_json,
+};
 
 use super::connection::{Frames, Retry, Silence};
 use super::{Phase, State, Turn};
-use crate::agent::{Server, to_json};
+use crate::agent::Server;
 use crate::runtime::spawn;
 use crate::{AgentError, Branch, RemoteAgent, Reply};
 
@@ -72,23 +74,37 @@ async fn read(
     let mut frames = Frames::new(reply);
     let mut is_done = false;
     while let Some(batch) = silence.limit(frames.next_batch()).await.flatten()? {
-        let mut changed: Vec<&Turn> = Vec::new();
-        for frame in batch {
-            is_done |= frame.done;
-            let turn = frame.turn.and_then(|index| turns.get(index as usize));
-            match (turn, frame.error.clone()) {
-                (Some(turn), _) if turn.is_running() => {
-                    take_frame(agent, turn, frame).await?;
-                    changed.extend((!changed.contains(&turn)).then_some(turn));
+        let mut changed = vec![false; turns.len()];
+        let mut running_turn = |index: Option<u32>| {
+            let turn = turns.get(index? as usize).filter(|turn| turn.is_running())?;
+            changed[index? as usize] = true;
+            Some(turn)
+        };
+        for decoded in batch {
+            match decoded {
+                Decoded::Text(frame) => {
+                    if let Some(turn) = running_turn(frame.turn) {
+                        turn.state().progress.push_text(frame);
+                    }
                 }
-                (None, Some(error)) if turns[0].state().phase < Phase::Started => {
-                    return Ok(Err(error.into()));
+                Decoded::Whole(frame) => {
+                    is_done |= frame.done;
+                    if let Some(turn) = running_turn(frame.turn) {
+                        take_frame(agent, turn, frame).await?;
+                    } else if frame.turn.is_none_or(|index| index as usize >= turns.len())
+                        && let Some(error) = frame.error
+                    {
+                        let has_started = turns[0].state().phase == Phase::Started;
+                        return if has_started { Err(error.into()) } else { Ok(Err(error.into())) };
+                    }
                 }
-                (None, Some(error)) => return Err(error.into()),
-                _ => {}
             }
         }
-        changed.into_iter().filter(|turn| turn.is_running()).for_each(Turn::announce);
+        for (turn, has_changed) in turns.iter().zip(changed) {
+            if has_changed && turn.is_running() {
+                turn.announce();
+            }
+        }
     }
     if is_done || !turns.iter().any(Turn::is_running) {
         Ok(Ok(()))
@@ -97,9 +113,12 @@ async fn read(
     }
 }
 
-async fn take_frame(agent: &RemoteAgent, turn: &Turn, frame: Frame) -> Result<(), AgentError> {
-    let mut snapshot = frame.snapshot.map(|snapshot| *snapshot);
-    if let Some(snapshot) = &mut snapshot {
+async fn take_frame(
+    agent: &RemoteAgent,
+    turn: &Turn,
+    mut frame: Box<Frame>,
+) -> Result<(), AgentError> {
+    if let Some(snapshot) = &mut frame.snapshot {
         let mut state = turn.state();
         if frame.known_question || state.question == snapshot.question {
             snapshot.question.clone_from(&state.question);
@@ -110,12 +129,12 @@ async fn take_frame(agent: &RemoteAgent, turn: &Turn, frame: Frame) -> Result<()
         state.phase = Phase::Started;
         state.reconnecting = false;
     }
-    if let Some(chunk) = frame.message {
+    if let Some(chunk) = frame.message.take() {
         let State { progress, base, .. } = &mut *turn.state();
         progress.push(chunk, base.state())?;
     }
-    match (frame.result, snapshot, frame.error) {
-        (Some(output), Some(snapshot), _) => settle(agent, turn, *output, snapshot).await?,
+    match (frame.result.take(), frame.snapshot.take(), frame.error.take()) {
+        (Some(output), Some(snapshot), _) => settle(agent, turn, output, snapshot).await?,
         (.., Some(error)) => turn.fail(error.into()),
         _ => {}
     }
@@ -125,10 +144,10 @@ async fn take_frame(agent: &RemoteAgent, turn: &Turn, frame: Frame) -> Result<()
 async fn settle(
     agent: &RemoteAgent,
     turn: &Turn,
-    mut output: AgentOutput,
-    snapshot: SnapshotDelta,
+    mut output: Box<AgentOutput>,
+    snapshot: Box<SnapshotDelta>,
 ) -> Result<(), AgentError> {
-    let snapshot = agent.cache().insert(snapshot.into());
+    let snapshot = agent.cache().insert((*snapshot).into(), None);
     let mut base: Branch = turn.base();
     if !base.ends_at(snapshot.parent_id.as_ref()) {
         let page = turn.state().chat.upgrade().and_then(|chat| chat.page());
@@ -139,6 +158,6 @@ async fn settle(
     {
         output.message = Some(last.clone());
     }
-    turn.settle(output, Some(base.extended(snapshot)?));
+    turn.settle(*output, Some(base.extended(snapshot)?));
     Ok(())
 }

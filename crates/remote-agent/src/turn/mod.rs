@@ -14,7 +14,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Context, Poll, Waker};
 
 use forkline_protocol::{
-    AgentOutput, FinishReason, Provenance, SessionId, SharedMessage, SnapshotId, SnapshotStatus,
+    AgentOutput, AgentStreamChunk, FinishReason, Provenance, SessionId, SharedMessage, SnapshotId,
+    SnapshotStatus,
 };
 use serde_json::Value;
 
@@ -102,6 +103,11 @@ impl Turn {
     /// Its chunks, from the first. A failed turn's stream ends with its error.
     pub fn stream(&self) -> TurnStream {
         TurnStream::new(self.clone())
+    }
+
+    /// The chunk at `position` of its stream as it was on the wire, if that has arrived.
+    pub fn raw_chunk(&self, position: usize) -> Option<Arc<AgentStreamChunk>> {
+        self.state().progress.raw_chunk(position)
     }
 
     /// Its result. A stopped turn is no error: its finish reason is `Aborted`.

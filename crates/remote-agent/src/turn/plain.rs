@@ -3,14 +3,14 @@
 use std::pin::pin;
 
 use forkline_protocol::{
-    AgentInit, AgentInput, AgentOutput, Base, Call, Endpoint, FanRequest, FinishReason, Role,
-    SideState, SnapshotDelta, SnapshotId, SnapshotStatus, TurnRequest,
+    AgentInit, AgentInput, AgentOutput, Base, Call, Decoded, Endpoint, FanRequest, FinishReason,
+    Role, SideState, SnapshotDelta, SnapshotId, SnapshotStatus, TurnRequest, to_json,
 };
 use futures_util::future::{Either, select};
 
 use super::connection::Frames;
 use super::{Phase, State, Turn};
-use crate::agent::{Server, to_json};
+use crate::agent::Server;
 use crate::{AgentError, Branch, RemoteAgent, Snapshot};
 
 /// Runs one entry of a fan. An error leaves the turn running, for the caller to retry or fail.
@@ -30,7 +30,7 @@ pub(super) async fn run(
         Either::Right(_) => return Ok(()),
     };
     let branch = written_branch(agent, turn, &output).await?;
-    turn.settle(output, branch);
+    turn.settle(*output, branch);
     Ok(())
 }
 
@@ -56,7 +56,7 @@ async fn read(
     call: Call,
     request: &TurnRequest,
     turn: &Turn,
-) -> Result<AgentOutput, AgentError> {
+) -> Result<Box<AgentOutput>, AgentError> {
     if agent.server() == Server::Plain {
         turn.state().phase = Phase::Started;
         turn.announce();
@@ -67,19 +67,28 @@ async fn read(
     while let Some(batch) =
         frames.next_batch().await.or_else(|it| output.as_ref().map(|_| None).ok_or(it))?
     {
-        for frame in batch {
-            if let Some(error) = frame.error {
-                turn.fail(error.into());
-            } else if let Some(chunk) = frame.message {
-                let State { progress, base, phase, .. } = &mut *turn.state();
-                *phase = Phase::Started;
-                progress.push(chunk, base.state())?;
+        for decoded in batch {
+            match decoded {
+                Decoded::Text(frame) => {
+                    let mut state = turn.state();
+                    state.phase = Phase::Started;
+                    state.progress.push_text(frame);
+                }
+                Decoded::Whole(mut frame) => {
+                    if let Some(error) = frame.error.take() {
+                        turn.fail(error.into());
+                    } else if let Some(chunk) = frame.message.take() {
+                        let State { progress, base, phase, .. } = &mut *turn.state();
+                        *phase = Phase::Started;
+                        progress.push(chunk, base.state())?;
+                    }
+                    output = output.or(frame.result.take());
+                }
             }
-            output = output.or(frame.result);
         }
         turn.announce();
     }
-    output.map(|output| *output).ok_or_else(AgentError::cut_short)
+    output.ok_or_else(AgentError::cut_short)
 }
 
 /// The branch that ends in the turn's snapshot, or `None` if it wrote none.
@@ -124,18 +133,12 @@ async fn written_branch(
         }
         _ => Snapshot { local: stored_id.is_none(), ..assemble(turn, delta, output) },
     };
-    let snapshot = agent.cache().insert(snapshot);
+    let snapshot = agent.cache().insert(snapshot, None);
     Ok(Some(base.extended(snapshot)?))
 }
 
 fn ended_id(turn: &Turn) -> Option<SnapshotId> {
-    let state = turn.state();
-    state
-        .progress
-        .chunks
-        .iter()
-        .rev()
-        .find_map(|chunk| chunk.turn_end.as_ref()?.snapshot_id.clone())
+    turn.state().progress.end()?.snapshot_id.clone()
 }
 
 /// Whether the stream alone shows what the stored history is: one question, and one reply to it.
@@ -157,17 +160,11 @@ async fn stored_branch(
     }
     let page = turn.state().chat.upgrade().and_then(|chat| chat.page());
     let stored = agent.branch(Some(id), page).await?;
-    let mut snapshot = stored.last().map(|last| Snapshot::clone(last)).unwrap_or_default();
+    let snapshot = stored.last().cloned().unwrap_or_default();
     let base = agent.branch(snapshot.parent_id.as_ref(), page).await?;
-    let mut state = turn.state();
-    if snapshot.question == state.question {
-        snapshot.delta.question.clone_from(&state.question);
-    }
-    state.base = base.clone();
-    drop(state);
-    let mut cache = agent.cache();
-    cache.forget(std::slice::from_ref(id));
-    Ok(base.extended(cache.insert(snapshot))?)
+    turn.state().base = base.clone();
+    let question = turn.question();
+    Ok(base.extended(agent.cache().insert(Snapshot::clone(&snapshot), question))?)
 }
 
 /// The snapshot as far as the stream and the result show it.

@@ -1,38 +1,42 @@
 //! Reading a turn chunk by chunk.
 
+use std::ops::Range;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll, ready};
 
 use forkline_protocol::{AgentStreamChunk, Artifact, Part, Parts, apply_patch};
 use futures_util::Stream;
 use serde_json::Value;
 
+use super::progress::Logged;
 use crate::{AgentError, Turn};
 
 /// One event of a turn. [`Parts`] gives its `text`, `reasoning`, `media`, `data` and tool calls.
 #[derive(Clone, Debug)]
 pub struct Chunk {
-    raw: Arc<AgentStreamChunk>,
-    custom: Option<Value>,
     turn: Turn,
-    text_end: usize,
+    position: usize,
+    /// Its place in the text of the whole turn.
+    text: Range<usize>,
+    raw: OnceLock<Arc<AgentStreamChunk>>,
+    custom: Option<Value>,
 }
 
 impl Chunk {
     /// The chunk as it was on the wire.
     pub fn raw(&self) -> &AgentStreamChunk {
-        &self.raw
+        self.raw.get_or_init(|| self.turn.raw_chunk(self.position).unwrap_or_default())
     }
 
     /// The text of the whole turn, up to and including this chunk.
     pub fn accumulated_text(&self) -> String {
-        self.turn.state().progress.text[..self.text_end].to_owned()
+        self.turn.state().progress.text(0..self.text.end)
     }
 
     /// The artifact that it adds or updates.
     pub fn artifact(&self) -> Option<&Artifact> {
-        self.raw.artifact.as_ref()
+        self.raw().artifact.as_ref()
     }
 
     /// The custom state after its patch, if it has one.
@@ -43,7 +47,11 @@ impl Chunk {
 
 impl Parts for Chunk {
     fn parts(&self) -> &[Part] {
-        self.raw.model_chunk.as_ref().map_or(&[], |chunk| &chunk.content)
+        self.raw().parts()
+    }
+
+    fn text(&self) -> String {
+        self.turn.state().progress.text(self.text.clone())
     }
 }
 
@@ -62,18 +70,16 @@ impl TurnStream {
         Self { turn, next: 0, text_end: 0, custom: None, is_over: false }
     }
 
-    fn chunk_from(&mut self, raw: Arc<AgentStreamChunk>) -> Result<Chunk, AgentError> {
-        let mut chunk = Chunk { raw, custom: None, turn: self.turn.clone(), text_end: 0 };
-        if let Some(patch) = &chunk.raw.custom_patch {
+    fn chunk_from(&mut self, logged: Logged) -> Result<Chunk, AgentError> {
+        let mut custom = None;
+        if let Some(patch) = logged.whole.as_ref().and_then(|whole| whole.custom_patch.as_ref()) {
             let start = || self.turn.base().state().cloned().unwrap_or_default();
             apply_patch(self.custom.get_or_insert_with(start), patch)?;
-            chunk.custom.clone_from(&self.custom);
+            custom.clone_from(&self.custom);
         }
-        let texts = chunk.parts().iter().filter_map(|part| part.text.as_ref());
-        self.text_end += texts.map(String::len).sum::<usize>();
-        self.next += 1;
-        chunk.text_end = self.text_end;
-        Ok(chunk)
+        let (position, text) = (self.next, self.text_end..logged.text_end);
+        (self.next, self.text_end) = (position + 1, text.end);
+        Ok(Chunk { turn: self.turn.clone(), position, text, raw: OnceLock::new(), custom })
     }
 }
 
@@ -86,11 +92,11 @@ impl Stream for TurnStream {
         }
         let next = ready!(self.turn.poll(context, |state| {
             match state.progress.chunks.get(self.next) {
-                Some(raw) => Some(Some(Ok(raw.clone()))),
+                Some(logged) => Some(Some(Ok(logged.clone()))),
                 None => state.announced_outcome().map(|outcome| outcome.clone().err().map(Err)),
             }
         }));
-        let next = next.map(|raw| raw.and_then(|raw| self.chunk_from(raw)));
+        let next = next.map(|logged| logged.and_then(|logged| self.chunk_from(logged)));
         self.is_over = !matches!(next, Some(Ok(_)));
         Poll::Ready(next)
     }
