@@ -153,7 +153,7 @@ export const FEATURES = [
       const [path, session] = [store.newPath(), chain(turns)];
       writeExport(path, [session]);
       imported.push(session);
-      return { path, shows: `1 chat added. ${turns.toLocaleString('en')} new turns` };
+      return { path, shows: '1 chat added' };
     },
     check: ({ added, snapshots }, _, { turns }) => assert.deepEqual([added, snapshots], [1, turns]),
   },
