@@ -82,13 +82,16 @@ for (const [way, agentOf] of Object.entries(ways)) {
 
 test('a URL that is not valid is an argument error', async () => {
   for (const agentOf of [remoteAgent, browserAgent]) {
-    await assert.rejects(agentOf({ url: 'no url' }).getSnapshot('s'), { status: 'INVALID_ARGUMENT' });
+    for (const url of ['no url', 'http://name:secret@127.0.0.1/api']) {
+      await assert.rejects(agentOf({ url }).getSnapshot('s'), { status: 'INVALID_ARGUMENT' });
+    }
   }
 });
 
 test("under Node, requests go to fetch's dispatcher and not through fetch", async (t) => {
-  const { url } = await serve(t, answer);
+  const { url, requests } = await serve(t, answer);
   await say(remoteAgent({ url }));
+  assert.equal(requests[0].headers['user-agent'], 'node');
   const dispatch = t.mock.method(globalThis[Symbol.for('undici.globalDispatcher.1')], 'dispatch');
   const fetched = t.mock.method(globalThis, 'fetch');
   await say(remoteAgent({ url }));

@@ -16,12 +16,14 @@ type Read = { value?: Uint8Array };
 
 /** @internal Throws at once if the URL is not valid, so that the call is not retried. */
 export const nodeFetch: Fetch = (url, init) => {
-  const { origin, pathname, search } = new URL(url);
+  const { origin, pathname, search, username, password } = new URL(url);
+  if (username || password) throw new TypeError('credentials belong in a header, not in the URL');
   // Node loads undici when one of its classes is first named. Bun and Deno have none.
   const dispatcher = Headers && (globalThis as { [DISPATCHER]?: Dispatcher })[DISPATCHER];
   if (!dispatcher) return fetch(url, init);
   const { method, body } = init;
-  const headers = { 'accept-encoding': 'gzip', ...init.headers };
+  // Some firewalls refuse a request that names no user agent. This one is that of Node's `fetch`.
+  const headers = { 'user-agent': 'node', ...init.headers, 'accept-encoding': 'gzip' };
   return new Promise((resolve, reject) => {
     const exchange = new Exchange(url, init, resolve, reject);
     dispatcher.dispatch({ origin, path: pathname + search, method, headers, body }, exchange);
