@@ -1,5 +1,7 @@
 //! Listing and renaming sessions.
 
+use std::collections::HashMap;
+
 use forkline_protocol::{RenameRequest, SessionPage, SessionSummary, SessionsRequest};
 
 use crate::backend::{Key, Result, Rows, SessionRow, Time};
@@ -23,8 +25,7 @@ impl Store {
             stored.truncate(limit as usize);
             let last = stored.last().filter(|_| has_more);
             let next = last.map(|last| format!("{}.{}", last.updated_at, last.key));
-            let sessions = stored.into_iter().map(|session| summary(rows, session));
-            Ok(SessionPage { sessions: sessions.collect::<Result<_>>()?, next })
+            Ok(SessionPage { sessions: summaries(rows, stored)?, next })
         })
         .await
     }
@@ -53,12 +54,15 @@ fn parse_cursor(cursor: &str) -> Result<(Time, Key)> {
     parsed.ok_or_else(|| StoreError::Invalid("'after' is not the 'next' of an earlier page".into()))
 }
 
-fn summary(rows: &mut dyn Rows, session: SessionRow) -> Result<SessionSummary> {
-    Ok(SessionSummary {
-        head: rows.snapshot(session.head)?.map(|head| head.id).unwrap_or_default(),
+fn summaries(rows: &mut dyn Rows, sessions: Vec<SessionRow>) -> Result<Vec<SessionSummary>> {
+    let heads = rows.snapshots(&Vec::from_iter(sessions.iter().map(|session| session.head)))?;
+    let mut heads: HashMap<_, _> = heads.into_iter().map(|head| (head.key, head.id)).collect();
+    let summary = |session: SessionRow| SessionSummary {
+        head: heads.remove(&session.head).unwrap_or_default(),
         session_id: session.id,
         title: session.title,
         created_at: rfc3339(session.created_at),
         updated_at: rfc3339(session.updated_at),
-    })
+    };
+    Ok(sessions.into_iter().map(summary).collect())
 }
