@@ -42,6 +42,17 @@ async fn a_slow_variant_does_not_take_the_head_from_a_pick() {
 }
 
 #[tokio::test]
+async fn a_root_joins_its_session_also_as_a_clients_first_request() {
+    let rig = Rig::new();
+    for roots in 1..=2 {
+        let chat = rig.fresh().chat_from(forkline::SessionId::from("named"));
+        chat.checkout_start().await.unwrap();
+        say(&chat, "Hi").await;
+        assert_eq!(rig.tree(&"named".into()).await.unwrap().roots().len(), roots);
+    }
+}
+
+#[tokio::test]
 async fn variants_of_the_first_message_are_roots_of_one_session() {
     let rig = Rig::new();
     let chat = rig.chat();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use forkline_protocol::{Endpoint, FanEntry, FanRequest, RequestBody, Status, to_json};
+use forkline_protocol::{Base, Endpoint, FanEntry, FanRequest, RequestBody, Status, to_json};
 use futures_util::future::{Either, select};
 
 use super::{Turn, follow, plain};
@@ -17,7 +17,10 @@ const PROBE_LIMIT: Duration = Duration::from_secs(3);
 pub(crate) async fn run_fan(agent: &RemoteAgent, request: FanRequest, turns: &[Turn]) {
     let is_plain = !request.lanes && request.entries.iter().all(is_plain_turn);
     let detaches = request.input.as_ref().is_some_and(|input| input.detach);
-    let needs_turn_endpoint = detaches || turns[0].base().is_local() || !agent.is_extended();
+    // Only a fan can put a root into a named session, so a server that may have it is asked.
+    let adds_root = request.session_id.is_some() && request.entries[0].base == Base::Root;
+    let tries_fan = agent.is_extended() || (adds_root && agent.server() == Server::Unknown);
+    let needs_turn_endpoint = detaches || turns[0].base().is_local() || !tries_fan;
     let result = match turns {
         [turn] if is_plain && needs_turn_endpoint => {
             match plain::run(agent, &request, 0, turn).await {
