@@ -1,4 +1,4 @@
-//! JSON outside WebAssembly, through serde_json.
+//! Reading and writing JSON.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};

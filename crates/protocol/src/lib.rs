@@ -13,7 +13,6 @@ mod fan;
 mod frame;
 mod history;
 mod ids;
-#[cfg(not(target_arch = "wasm32"))]
 mod json;
 mod lines;
 mod message;
@@ -23,8 +22,6 @@ mod search;
 mod seen;
 mod share;
 mod shared_message;
-#[cfg(any(target_arch = "wasm32", test))]
-mod small_json;
 mod text_frame;
 mod tolerant;
 mod transfer;
@@ -40,7 +37,6 @@ pub use fan::*;
 pub use frame::*;
 pub use history::*;
 pub use ids::*;
-#[cfg(not(target_arch = "wasm32"))]
 pub use json::*;
 pub use lines::*;
 pub use message::*;
@@ -50,8 +46,6 @@ pub use search::*;
 pub use seen::*;
 pub use share::*;
 pub use shared_message::*;
-#[cfg(target_arch = "wasm32")]
-pub use small_json::*;
 pub use text_frame::*;
 pub use transfer::*;
 pub use tree::*;

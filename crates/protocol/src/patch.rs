@@ -140,31 +140,11 @@ fn segments(pointer: &str) -> Result<Vec<String>, &'static str> {
 }
 
 fn unescape(segment: &str) -> String {
-    let mut key = String::new();
-    let mut previous = None;
-    for character in segment.chars() {
-        match (previous.replace(character), character) {
-            (Some('~'), '0') => {}
-            (Some('~'), '1') => {
-                key.pop();
-                key.push('/');
-            }
-            _ => key.push(character),
-        }
-    }
-    key
+    segment.replace("~1", "/").replace("~0", "~")
 }
 
 fn child_path(path: &str, key: &str) -> String {
-    let mut child = [path, "/"].concat();
-    for character in key.chars() {
-        match character {
-            '~' => child.push_str("~0"),
-            '/' => child.push_str("~1"),
-            other => child.push(other),
-        }
-    }
-    child
+    format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
 
 /// Whether `value` has more than `levels` arrays or objects inside one another.

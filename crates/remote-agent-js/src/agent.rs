@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::chat::ChatHandle;
-use crate::convert::{Thrown, argument, optional, parse, promise, to_js};
+use crate::convert::{Thrown, argument, object, optional, parse, promise, to_js};
 use crate::reader::Reader;
 use crate::turn::{TurnHandle, milliseconds, stopped};
 
@@ -57,13 +57,13 @@ impl AgentHandle {
 
     /// A chat that continues from `init`.
     pub fn chat(&self, init: &JsValue) -> Result<ChatHandle, Thrown> {
-        Ok(ChatHandle::new(self.0.chat_from(argument::<AgentInit>("init", init)?)))
+        Ok(ChatHandle::new(self.0.chat_from(object::<AgentInit>("init", init)?)))
     }
 
     /// A chat with its history, or with only its last `turns` turns.
     #[wasm_bindgen(js_name = loadChat)]
     pub fn load_chat(&self, lookup: &JsValue, turns: &JsValue) -> Result<Promise, Thrown> {
-        let (agent, lookup) = (self.0.clone(), argument::<Lookup>("lookup", lookup)?);
+        let (agent, lookup) = (self.0.clone(), object::<Lookup>("lookup", lookup)?);
         let turns: Option<u32> = argument("turns", turns)?;
         Ok(promise(async move {
             let chat = match turns {

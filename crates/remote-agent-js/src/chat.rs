@@ -9,7 +9,7 @@ use remote_agent::{
 use wasm_bindgen::prelude::*;
 
 use crate::agent::snapshot_id;
-use crate::convert::{Thrown, argument, promise, to_js};
+use crate::convert::{Thrown, argument, object, promise, to_js};
 use crate::response::response_to_js;
 use crate::turn::{TaskHandle, TurnHandle, stopped};
 use crate::view::Shown;
@@ -112,7 +112,7 @@ impl ChatHandle {
     /// Has a model combine variants.
     pub fn merge(&self, ids: &JsValue, choice: &JsValue) -> Result<JsValue, Thrown> {
         let ids: Vec<SnapshotId> = argument("snapshotIds", ids)?;
-        Ok(handles(vec![self.chat.merge(&ids, argument("options", choice)?)]))
+        Ok(handles(vec![self.chat.merge(&ids, object("options", choice)?)]))
     }
 
     /// Adds a variant whose reply is `text`.
@@ -124,7 +124,7 @@ impl ChatHandle {
 
     /// Asks a branch's questions again.
     pub fn replay(&self, replay: &JsValue) -> Result<Promise, Thrown> {
-        let response = self.chat.replay(argument::<Replay>("replay", replay)?);
+        let response = self.chat.replay(object::<Replay>("replay", replay)?);
         Ok(promise(async { Ok(response_to_js(response.await?)) }))
     }
 
@@ -164,7 +164,7 @@ impl ChatHandle {
 
     /// Moves to a snapshot or a session's head as the server has it now.
     pub fn restore(&self, lookup: &JsValue) -> Result<Promise, Thrown> {
-        Ok(moved(self.chat.restore(argument::<Lookup>("lookup", lookup)?)))
+        Ok(moved(self.chat.restore(object::<Lookup>("lookup", lookup)?)))
     }
 
     /// Loads more turns before those that it has.
@@ -176,7 +176,7 @@ impl ChatHandle {
 }
 
 fn read_input(input: &JsValue) -> Result<AgentInput, Thrown> {
-    input.as_string().map_or_else(|| argument("input", input), |text| Ok(text.into()))
+    input.as_string().map_or_else(|| object("input", input), |text| Ok(text.into()))
 }
 
 fn read_choices(choices: &JsValue) -> Result<Choices, Thrown> {

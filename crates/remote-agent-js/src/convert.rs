@@ -43,7 +43,19 @@ impl From<Thrown> for JsValue {
 /// Reads an argument as `JSON.stringify` writes it, so `undefined` and `toJSON` mean what they do
 /// in a request body.
 pub fn argument<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, Thrown> {
-    parse_json(&stringify(name, value)?).map_err(|cause| invalid(name, &cause.to_string()))
+    parse_json(&stringify(name, value)?).map_err(|cause| {
+        // The position is in JSON that the caller never saw.
+        let cause = cause.to_string();
+        invalid(name, cause.rsplit_once(" at line ").map_or(&cause, |(cause, _)| cause))
+    })
+}
+
+/// Like [`argument`], for a struct. Serde alone would fill one from an array, by position.
+pub fn object<T: DeserializeOwned>(name: &str, value: &JsValue) -> Result<T, Thrown> {
+    if value.is_array() {
+        return Err(invalid(name, "expected an object, not an array"));
+    }
+    argument(name, value)
 }
 
 fn stringify(name: &str, value: &JsValue) -> Result<String, Thrown> {
