@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -22,6 +22,16 @@ export function folderWith(t, files = {}) {
 /** The arguments that serve `config`, which is written to a new folder beside `files`. */
 export function configArgs(t, config, files) {
   return ['--config', join(folderWith(t, { 'agents.toml': config, ...files }), 'agents.toml')];
+}
+
+/** A self-signed certificate for `name`, with its key and the path of its file. */
+export function certificate(t, name = 'IP:127.0.0.1') {
+  const folder = folderWith(t);
+  const request = `req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -keyout key -out crt
+    -addext subjectAltName=${name} -addext basicConstraints=critical,CA:FALSE`;
+  execFileSync('openssl', request.split(/\s+/), { cwd: folder, stdio: 'pipe' });
+  const path = join(folder, 'crt');
+  return { path, cert: readFileSync(path), key: readFileSync(join(folder, 'key')) };
 }
 
 /** A mock model that is stopped after the test. */

@@ -1,27 +1,14 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
-import { join } from 'node:path';
 import { test } from 'node:test';
-import { folderWith, mockModel } from '../cli/support.js';
+import { certificate, mockModel } from '../cli/support.js';
 import { check, clientOf, eventually, startNode, startPostgres } from './support/index.js';
 
 async function postgresFor(t, options) {
   const postgres = await startPostgres(options);
   t.after(postgres.stop);
   return postgres;
-}
-
-/** A self-signed certificate for 127.0.0.1. */
-function certificate(t) {
-  const folder = folderWith(t);
-  const request = `req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=test -keyout key -out crt
-    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE`;
-  execFileSync('openssl', request.split(/\s+/), { cwd: folder, stdio: 'pipe' });
-  const [path, key] = [join(folder, 'crt'), readFileSync(join(folder, 'key'))];
-  return { path, files: { 'server.crt': readFileSync(path), 'server.key': key } };
 }
 
 /** Relays to PostgreSQL, but drops the answer to one commit after `dropAfter(word)`. */
@@ -51,7 +38,11 @@ async function lossyRelay(t, postgres) {
 
 test('sslmode decides what is checked, and no refusal shows the password', async (t) => {
   const [own, other] = [certificate(t), certificate(t)];
-  const files = { ...own.files, 'pg_hba.conf': 'hostssl all all 127.0.0.1/32 scram-sha-256\n' };
+  const files = {
+    'server.crt': own.cert,
+    'server.key': own.key,
+    'pg_hba.conf': 'hostssl all all 127.0.0.1/32 scram-sha-256\n',
+  };
   const { url, password } = await postgresFor(t, { settings: ['ssl=on'], files });
   const refused = (store, cause) =>
     assert.rejects(check(store), ({ stderr }) => {

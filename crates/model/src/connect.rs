@@ -9,7 +9,7 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use crate::anthropic::Anthropic;
 use crate::dialect::Dialect;
 use crate::gemini::Gemini;
-use crate::http::{self, Endpoint};
+use crate::http::{Client, Endpoint};
 use crate::openai::OpenAi;
 use crate::remote::RemoteModel;
 use crate::service::Service;
@@ -59,8 +59,7 @@ fn build(
             headers: setup.headers(&*dialect, key.as_ref(), &key_setting)?,
             start_timeout: setup.timeout("start_timeout_ms", options.start_timeout_ms, 180)?,
             silence_timeout: setup.timeout("silence_timeout_ms", options.silence_timeout_ms, 90)?,
-            client: http::client(&url)?,
-            url,
+            client: Client::new(&url).map_err(|cause| ProviderError::Client(cause.to_string()))?,
         },
         dialect,
         retries: options.retries.unwrap_or(2),

@@ -1,8 +1,10 @@
 //! Writes and reads JSON without building a tree or copying a string twice.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::ops::Deref;
 
+use serde::de::{Deserializer, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 /// Appends JSON to one buffer. Unlike serde, it takes encoded JSON without checking it again.
@@ -86,6 +88,29 @@ impl Deref for Str<'_> {
 
     fn deref(&self) -> &str {
         &self.0
+    }
+}
+
+/// The first element of an array, read without allocating a list.
+pub struct First<T>(pub Option<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for First<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Self(None))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for First<T> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<Self, A::Error> {
+        let first = elements.next_element()?;
+        while first.is_some() && elements.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(Self(first))
     }
 }
 

@@ -72,13 +72,16 @@ impl Live {
         self.log.lock()
     }
 
-    /// Wakes no reader; see [`Self::announce`] and [`Self::announcing`].
+    /// Leaves waking the readers to [`Self::announce`] or [`Self::announcing`].
     pub(crate) fn push_text(&self, index: u32, is_reasoning: bool, text: &str) {
         let mut log = self.log();
         if log.end.is_none() {
             let range = log.text.len()..log.text.len() + text.len();
             log.text.push_str(text);
             log.events.push(Event::Text { index, is_reasoning, range });
+            if log.events.len().is_multiple_of(LONGEST_BURST) {
+                log.waiting.drain(..).for_each(Waker::wake);
+            }
         }
     }
 
@@ -87,20 +90,13 @@ impl Live {
     }
 
     /// Runs `call`, and wakes the readers each time that it has taken in all that has arrived.
-    ///
-    /// The HTTP client hands over one upstream read chunk by chunk, pausing after each. Waking the
-    /// readers at every pause would cost a write for each chunk. No chunk waits for one to arrive.
+    /// So the chunks of one upstream read share a write, and none waits for another to arrive.
     pub(crate) async fn announcing<T>(&self, call: impl Future<Output = T>) -> T {
         let mut call = pin!(call);
-        let mut announced = self.log().events.len();
-        let mut seen = announced;
+        let mut announced = 0;
         poll_fn(|context| {
             let polled = call.as_mut().poll(context);
-            let has_grown = std::mem::replace(&mut seen, self.log().events.len()) < seen;
-            if polled.is_pending() && has_grown && seen - announced < LONGEST_BURST {
-                // Asks to be polled again, once the tasks that are ready have had their turn.
-                let _yielded = pin!(tokio::task::yield_now()).poll(context);
-            } else if std::mem::replace(&mut announced, seen) < seen {
+            if std::mem::replace(&mut announced, self.log().events.len()) < announced {
                 self.announce();
             }
             polled

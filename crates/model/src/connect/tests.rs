@@ -42,7 +42,7 @@ fn each_provider_has_its_address() {
     ];
     for (spec, variables, url) in cases {
         let model = with(spec, r#"{"api_key":"k"}"#, variables).unwrap();
-        assert_eq!((model.name(), model.endpoint.url.as_str()), (spec, url));
+        assert_eq!((model.name(), &*model.endpoint.client.uri().to_string()), (spec, url));
     }
 }
 

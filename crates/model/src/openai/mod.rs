@@ -1,5 +1,6 @@
 //! OpenAI's chat completions, and the servers that imitate them.
 
+mod envelope;
 mod messages;
 mod stream;
 mod think_tags;

@@ -7,19 +7,20 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::envelope::Envelope;
 use super::think_tags::ThinkTags;
 use super::{REASONING_DETAILS, REASONING_FIELD};
 use crate::dialect::Decoder;
 use crate::failure::{Cause, Failure};
 use crate::gemini::THOUGHT_SIGNATURE;
-use crate::json::{Str, nonempty};
+use crate::json::{First, Str, nonempty};
 use crate::reply::Reply;
 
 #[derive(Deserialize)]
 struct Chunk<'a> {
     #[serde(borrow)]
-    choices: Option<Vec<Choice<'a>>>,
-    usage: Option<Counts>,
+    choices: Option<First<Choice<'a>>>,
+    usage: Option<Box<Counts>>,
     error: Option<IgnoredAny>,
     /// Older vLLM sends an error unwrapped, with `error` here.
     object: Option<Str<'a>>,
@@ -42,7 +43,7 @@ struct Delta<'a> {
     reasoning_content: Option<Str<'a>>,
     reasoning_details: Option<Vec<JsonObject>>,
     tool_calls: Option<Vec<Fragment<'a>>>,
-    extra_content: Option<Value>,
+    extra_content: Option<Box<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -51,7 +52,7 @@ struct Fragment<'a> {
     #[serde(borrow)]
     id: Option<Str<'a>>,
     function: Option<Function<'a>>,
-    extra_content: Option<Value>,
+    extra_content: Option<Box<Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,9 +76,32 @@ struct CacheCounts {
     cache_write_tokens: Option<u32>,
 }
 
+impl Chunk<'_> {
+    /// Its text, if it says nothing else.
+    fn only_text(&self) -> Option<&str> {
+        let choice = self.choices.as_ref()?.0.as_ref().filter(|_| self.usage.is_none())?;
+        let Choice { delta: Some(delta), finish_reason: None, error: None } = choice else {
+            return None;
+        };
+        match delta {
+            Delta {
+                content,
+                refusal: None,
+                reasoning: None,
+                reasoning_content: None,
+                reasoning_details: None,
+                tool_calls: None,
+                extra_content: None,
+            } => nonempty(content),
+            _ => None,
+        }
+    }
+}
+
 /// The decoder of one response.
 #[derive(Default)]
 pub struct Chunks {
+    envelope: Envelope,
     think_tags: ThinkTags,
     call_by_index: HashMap<i64, usize>,
     call_by_id: HashMap<(Option<i64>, String), usize>,
@@ -94,9 +118,16 @@ impl Decoder for Chunks {
             reply.is_closed = true;
             return Ok(());
         }
+        if let Some(text) = self.envelope.open(data) {
+            self.think_tags.feed(&text, reply);
+            return Ok(());
+        }
         let chunk: Chunk = serde_json::from_str(data)?;
         if chunk.error.is_some() || chunk.object.as_deref() == Some("error") {
             return Err(Failure::from_body(None, data));
+        }
+        if let Some(text) = chunk.only_text() {
+            self.envelope.learn(data, text);
         }
         if let Some(counts) = chunk.usage {
             let cache = counts.prompt_tokens_details.unwrap_or_default();
@@ -107,7 +138,7 @@ impl Decoder for Chunks {
                 cache_write_tokens: cache.cache_write_tokens.unwrap_or(0),
             });
         }
-        let Some(choice) = chunk.choices.into_iter().flatten().next() else { return Ok(()) };
+        let Some(choice) = chunk.choices.and_then(|first| first.0) else { return Ok(()) };
         if let Some(error) = choice.error {
             return Err(Failure::from_json(None, &error));
         }
@@ -239,6 +270,6 @@ impl Chunks {
     }
 }
 
-fn signature_in(extra_content: &Option<Value>) -> Option<&str> {
+fn signature_in(extra_content: &Option<Box<Value>>) -> Option<&str> {
     extra_content.as_ref()?["google"]["thought_signature"].as_str()
 }
