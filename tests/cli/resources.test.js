@@ -25,6 +25,7 @@ async function serveOnDisk(t, handler) {
   const limit = (size) => execFileSync('prlimit', [`--pid=${server.pid}`, `--fsize=${size}:`]);
   return {
     model,
+    server,
     agent: server.agent(),
     fill: () => limit(0),
     free: () => limit('unlimited'),
@@ -57,20 +58,41 @@ test('a full disk refuses changes, serves reads, and needs no restart', onLinux,
   assert.match(check(), /is sound: 2 snapshots/);
 });
 
-test('a reply that a full disk cannot take is not acknowledged', onLinux, async (t) => {
-  const { agent, model, fill, free, check } = await serveOnDisk(t, hold);
-  const { id, frames } = await agent.stream('Tell a story');
-  const call = await model.nextCall();
-  fill();
+/** A turn whose reply has ended while the disk is full, with the promise of its last frame. */
+async function replyOnFullDisk(t) {
+  const disk = await serveOnDisk(t, hold);
+  const { id, frames } = await disk.agent.stream('Tell a story');
+  const call = await disk.model.nextCall();
+  disk.fill();
   call.write('Once upon a time');
   call.end();
-  const { result, error } = await frameWhere(frames, (frame) => frame.result || frame.error);
+  return { ...disk, id, end: frameWhere(frames, (frame) => frame.result || frame.error) };
+}
+
+test('a reply waits for room, past its lease, and is then stored whole', onLinux, async (t) => {
+  const { agent, id, end, free, check } = await replyOnFullDisk(t);
+  await eventually(async () => {
+    const { status, heartbeatAt } = await agent.snapshot(id);
+    assert.equal(status, 'pending');
+    return Date.now() - Date.parse(heartbeatAt) > 6000;
+  });
+  assert.equal(await Promise.race([end, 'not acknowledged']), 'not acknowledged');
+  free();
+  assert.equal((await end).result.finishReason, 'stop');
+  const { status, state } = await agent.snapshot(id);
+  assert.deepEqual(
+    [status, ...state.messages.map(textOf)],
+    ['completed', 'Tell a story', 'Once upon a time'],
+  );
+  assert.match(check(), /is sound/);
+});
+
+test('a reply that waits for room ends in an error at a shutdown', onLinux, async (t) => {
+  const { server, end, check } = await replyOnFullDisk(t);
+  await eventually(() => server.log().includes('a reply waits to be saved'));
+  const [{ result, error }] = await Promise.all([end, server.stop()]);
   assert.equal(result, undefined);
   assert.match(error.message, FULL);
-  free();
-  await eventually(async () => (await agent.snapshot(id)).status !== 'pending');
-  const { status, state } = await agent.snapshot(id);
-  assert.deepEqual([status, ...state.messages.map(textOf)], ['failed', 'Tell a story']);
   assert.match(check(), /is sound/);
 });
 

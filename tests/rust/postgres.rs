@@ -104,3 +104,30 @@ async fn a_write_waits_for_its_own_owners_lock_and_for_no_other() {
     client.batch_execute("COMMIT").await.unwrap();
     assert_eq!(waiting.response().await.unwrap().text(), "a: waits");
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_full_disk_is_named_and_a_reply_waits_it_out() {
+    let database = Database::postgres();
+    let (store, client) = (database.open(), database.client().await);
+    let rig = Rig::on(store.clone());
+    let turn = rig.chat().send_stream("hold");
+    let (held, run) = (rig.a.held().await, bare_run(&store, "bare").await);
+    // A sequence counts the refusals, since it is not rolled back with them.
+    let fill = "
+        CREATE SEQUENCE refusals;
+        CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN PERFORM nextval('refusals'); RAISE disk_full; END $$;
+        CREATE TRIGGER no_room BEFORE INSERT ON outputs EXECUTE FUNCTION refuse()";
+    database.execute(fill).await;
+    let output = Output { finish_reason: Some(FinishReason::Stop), ..Output::default() };
+    let refusal = store.finish(&run, output, None).await.unwrap_err();
+    assert!(matches!(refusal, forkline::StoreError::Full(_)), "{refusal}");
+
+    held.finish("all of it");
+    let sql = "SELECT FROM refusals WHERE last_value > 2";
+    soon(async { while client.query(sql, &[]).await.unwrap().is_empty() {} }).await;
+    database.execute("DROP TRIGGER no_room ON outputs").await;
+    soon(turn.response()).await.unwrap();
+    assert_eq!(rig.stored_texts(&turn.snapshot_id()).await, ["hold", "all of it"]);
+}

@@ -19,9 +19,9 @@ use super::{Ending, Live, Stop, TurnContext, TurnResult};
 use crate::Agent;
 use crate::models::Chosen;
 
-/// A finished reply is worth waiting out a short outage of the database.
-const SAVE_RETRY_PAUSES: [Duration; 3] =
-    [Duration::from_millis(200), Duration::from_secs(1), Duration::from_secs(3)];
+/// The pause between tries to save a reply doubles from the first of these to the second.
+const FIRST_SAVE_PAUSE: Duration = Duration::from_millis(125);
+const LONGEST_SAVE_PAUSE: Duration = Duration::from_secs(2);
 
 /// What a turn is to do.
 pub(crate) struct Job {
@@ -112,21 +112,27 @@ pub(crate) fn spawn_stateless(
     live
 }
 
+/// Waits out a full disk or an outage, however long it lasts, unless the agent shuts down first.
 async fn save(
     agent: &Agent,
     store: &Store,
     run: &Run,
     output: Output,
 ) -> Result<Arc<Content>, ApiError> {
-    let mut pauses = SAVE_RETRY_PAUSES.into_iter();
+    let (id, stopping) = (&run.content.id, &agent.0.running.stopping);
+    let mut pause = FIRST_SAVE_PAUSE;
     loop {
-        match (store.finish(run, output.clone(), agent.0.max_chain_length).await, pauses.next()) {
-            (Err(StoreError::Unavailable(_) | StoreError::Full(_)), Some(pause)) => {
-                tokio::time::sleep(pause).await;
+        let is_last_try = stopping.initialized();
+        match store.finish(run, output.clone(), agent.0.max_chain_length).await {
+            Err(error @ (StoreError::Unavailable(_) | StoreError::Full(_))) if !is_last_try => {
+                if pause == FIRST_SAVE_PAUSE {
+                    tracing::warn!(%error, "a reply waits to be saved");
+                }
+                let _still_running = tokio::time::timeout(pause, stopping.wait()).await;
+                pause = LONGEST_SAVE_PAUSE.min(2 * pause);
             }
-            (saved, _) => {
+            saved => {
                 return saved?.ok_or_else(|| {
-                    let id = &run.content.id;
                     let message =
                         format!("snapshot '{id}' was deleted or given up while its turn ran");
                     ApiError::new(Status::NotFound, message)

@@ -7,7 +7,7 @@ use std::time::Duration;
 use forkline_protocol::{ApiError, SnapshotId, Status};
 use forkline_store::{RunKey, Scope, Store};
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, SetOnce};
 
 use super::{Live, Stop, TurnContext};
 
@@ -20,6 +20,8 @@ type Key = (Scope, SnapshotId);
 pub(crate) struct Running {
     state: Mutex<State>,
     emptied: Notify,
+    /// Set once the time to drain is over.
+    pub(super) stopping: SetOnce<()>,
 }
 
 #[derive(Default)]
@@ -27,8 +29,6 @@ struct State {
     turns: HashMap<Key, Entry>,
     has_heartbeat: bool,
     is_closed: bool,
-    /// Set once the time to drain is over.
-    is_stopping: bool,
 }
 
 struct Entry {
@@ -80,7 +80,7 @@ impl Running {
             tokio::spawn(self.clone().heartbeat());
         }
         state.turns.insert(key.clone(), Entry { live: live.clone(), run, turn: None });
-        if state.is_stopping {
+        if self.stopping.initialized() {
             live.stop(Stop::Shutdown);
         }
         Registration { running: self.clone(), key }
@@ -111,8 +111,8 @@ impl Running {
     }
 
     fn stop_all(&self) {
-        let mut state = self.state.lock();
-        state.is_stopping = true;
+        let state = self.state.lock();
+        let _stopping_before = self.stopping.set(());
         state.turns.values().for_each(|entry| entry.live.stop(Stop::Shutdown));
     }
 

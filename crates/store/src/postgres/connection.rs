@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::runtime::{self, Runtime};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio_postgres::error::SqlState;
 use tokio_postgres::{AsyncMessage, Client, Notification, Statement};
 
 use super::address::Address;
@@ -40,7 +41,19 @@ pub(super) struct Connection {
     /// The scope that this transaction has locked.
     pub(super) locked: Option<Scope>,
     /// Why a statement failed. After that nothing is committed, and the connection is replaced.
-    failure: Option<String>,
+    failure: Option<Failure>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Failure {
+    cause: String,
+    is_disk_full: bool,
+}
+
+impl From<Failure> for StoreError {
+    fn from(Failure { cause, is_disk_full }: Failure) -> Self {
+        if is_disk_full { Self::Full(cause.into()) } else { Self::Unavailable(cause.into()) }
+    }
 }
 
 impl Connection {
@@ -62,7 +75,7 @@ impl Connection {
             client.batch_execute(&format!("SET search_path = \"{schema}\"; {SETTINGS}")).await?;
             Ok(client)
         };
-        let client = runtime.block_on(within(PATIENCE, connect))?;
+        let client = runtime.block_on(within(PATIENCE, connect)).map_err(|it| it.cause)?;
         let (statements, access) = (HashMap::new(), Access::Read);
         Ok(Self { client, notifications, runtime, statements, access, locked: None, failure: None })
     }
@@ -76,7 +89,7 @@ impl Connection {
         });
         match begun {
             Ok(()) => Ok(self),
-            Err(_) => Err(self.failure.unwrap_or_default()),
+            Err(_) => Err(self.failure.unwrap_or_default().cause),
         }
     }
 
@@ -98,18 +111,22 @@ impl Connection {
             Some(failure) => Err(failure),
             None => self.runtime.block_on(within(patience, call(&self.client))),
         };
-        result.map_err(|cause| StoreError::Unavailable(self.failure.insert(cause).as_str().into()))
+        result.map_err(|failure| self.failure.insert(failure).clone().into())
     }
 }
 
 pub(super) async fn within<T>(
     patience: Duration,
     call: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
-) -> std::result::Result<T, String> {
-    match tokio::time::timeout(patience, call).await {
-        Ok(result) => result.map_err(|cause| explain(&cause)),
-        Err(_) => Err(format!("no answer in {} seconds", patience.as_secs())),
-    }
+) -> std::result::Result<T, Failure> {
+    let silence = |_| Failure {
+        cause: format!("no answer in {} seconds", patience.as_secs()),
+        is_disk_full: false,
+    };
+    tokio::time::timeout(patience, call).await.map_err(silence)?.map_err(|error| Failure {
+        cause: explain(&error),
+        is_disk_full: error.code() == Some(&SqlState::DISK_FULL),
+    })
 }
 
 /// Leaves out a server's details, which may quote a row.
