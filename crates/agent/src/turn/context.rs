@@ -132,8 +132,10 @@ impl TurnContext {
         let result = update(&mut state);
         let custom = storable(&state, "the custom state")?;
         let mut draft = self.draft();
-        self.spend_on(&diff(&draft.side.custom, &custom))?;
-        let patch = draft.set_custom(custom);
+        let changes = diff(&draft.side.custom, &custom);
+        self.spend_on(&changes)?;
+        draft.set_custom(custom);
+        let patch = draft.patch_to_stream(changes);
         if !patch.is_empty() {
             self.0.live.push(&AgentStreamChunk { custom_patch: Some(patch), ..Default::default() });
         }

@@ -97,16 +97,17 @@ impl Draft {
         self.rewritten = self.messages.len();
     }
 
-    /// Sets the custom state, and returns the patch to stream.
-    pub(super) fn set_custom(&mut self, custom: Value) -> Vec<PatchOp> {
-        let patch = if std::mem::replace(&mut self.has_streamed_state, true) {
-            diff(&self.side.custom, &custom)
-        } else {
-            vec![PatchOp::replace_all(custom.clone())]
-        };
+    pub(super) fn set_custom(&mut self, custom: Value) {
         Arc::make_mut(&mut self.side).custom = custom;
         self.is_dirty = true;
-        patch
+    }
+
+    /// What to stream for the latest `changes` of the custom state: the first time, all of it.
+    pub(super) fn patch_to_stream(&mut self, changes: Vec<PatchOp>) -> Vec<PatchOp> {
+        match std::mem::replace(&mut self.has_streamed_state, true) {
+            true => changes,
+            false => vec![PatchOp::replace_all(self.side.custom.clone())],
+        }
     }
 
     pub(super) fn put_artifact(&mut self, artifact: &Artifact) {
