@@ -168,3 +168,39 @@ async fn any_text_is_kept_exactly_and_a_cold_cache_reads_a_deep_branch() {
     );
     assert_eq!(stored, texts(&chat.messages()));
 }
+
+#[tokio::test]
+async fn every_snapshot_of_a_long_branch_reads_whole_though_turns_rewrite_its_history() {
+    let rig = Rig::with(|agent| {
+        agent.custom(|turn| async move {
+            let number: usize = turn.question().unwrap().text().parse().unwrap();
+            let mut messages = turn.messages();
+            // From none to all of the history goes, at depths that fall anywhere in a stretch.
+            let dropped = match number {
+                32 => 2,
+                45 => 40,
+                99 => 130,
+                130 => messages.len(),
+                _ => 0,
+            };
+            messages.truncate(messages.len() - dropped);
+            turn.set_messages(messages);
+            turn.add_message(forkline::Message::model(format!("reply {number}")));
+            if number % 50 == 7 {
+                turn.update_state(|seen: &mut Vec<usize>| seen.push(number))?;
+            }
+            Ok(forkline::TurnResult::default())
+        })
+    });
+    let (chat, mut expected) = (rig.chat(), Vec::new());
+    for number in 0..165 {
+        let id = say(&chat, &number.to_string()).await;
+        expected.push((number, id, texts(&chat.messages())));
+    }
+    for (number, id, messages) in expected {
+        let state = rig.stored(&id).await.state;
+        assert_eq!(texts(&state.messages), messages, "at turn {number}");
+        let seen: Vec<usize> = (7..=number).step_by(50).collect();
+        assert_eq!(state.custom, (!seen.is_empty()).then(|| seen.into()));
+    }
+}

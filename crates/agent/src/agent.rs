@@ -106,6 +106,7 @@ impl Agent {
     fn reply(&self, answer: Answer) -> Result<Reply, ApiError> {
         let (code, body) = match answer {
             Answer::Json(code, json) => (code, stream::iter([Ok(json)]).boxed()),
+            Answer::Pieces(pieces) => (200, stream::iter(pieces).map(Ok).boxed()),
             Answer::Frames(frames) => (200, frames.map(Ok).boxed()),
             Answer::File(_, body) => (200, body),
         };

@@ -20,7 +20,8 @@ pub struct SharedMessage(#[cfg_attr(feature = "ts", ts(as = "Message"))] Arc<Inn
 struct Inner {
     json: RawJson,
     parsed: OnceLock<Box<Message>>,
-    is_one_text: OnceLock<bool>,
+    /// The role, and where the text starts, if it is one text part and nothing else.
+    plain: OnceLock<Option<(Role, usize)>>,
     #[cfg(target_arch = "wasm32")]
     companion: OnceLock<Box<dyn std::any::Any + Send + Sync>>,
 }
@@ -34,7 +35,7 @@ impl SharedMessage {
         Self(Arc::new(Inner {
             json,
             parsed: OnceLock::new(),
-            is_one_text: OnceLock::new(),
+            plain: OnceLock::new(),
             #[cfg(target_arch = "wasm32")]
             companion: OnceLock::new(),
         }))
@@ -59,21 +60,30 @@ impl SharedMessage {
     /// For a user or model message that is one text part and nothing else: its role, and the text
     /// as a JSON string with its quotes. Providers copy that into a request without parsing it.
     pub fn plain_text(&self) -> Option<(Role, &str)> {
-        let json = self.json();
-        let (role, rest) = match json.strip_prefix(USER_TEXT) {
-            Some(rest) => (Role::User, rest),
-            None => (Role::Model, json.strip_prefix(MODEL_TEXT)?),
+        let (json, (role, start)) = (self.json(), self.plain()?);
+        Some((role.clone(), &json[*start..json.len() - TEXT_END.len()]))
+    }
+
+    fn plain(&self) -> Option<&(Role, usize)> {
+        let find = || {
+            let (role, head) = match self.json().starts_with(USER_TEXT) {
+                true => (Role::User, USER_TEXT),
+                false => (Role::Model, MODEL_TEXT),
+            };
+            let literal = self.json().strip_prefix(head)?.strip_suffix(TEXT_END)?;
+            let is_one_text =
+                literal.starts_with('"') && serde_json::from_str::<IgnoredAny>(literal).is_ok();
+            is_one_text.then_some((role, head.len()))
         };
-        let literal = rest.strip_suffix(TEXT_END)?;
-        let is_one_text = self.0.is_one_text.get_or_init(|| {
-            literal.starts_with('"') && serde_json::from_str::<IgnoredAny>(literal).is_ok()
-        });
-        is_one_text.then_some((role, literal))
+        self.0.plain.get_or_init(find).as_ref()
     }
 
     /// Who the message is from, without parsing it where that can be avoided.
     pub fn role(&self) -> Role {
-        self.leading_role().unwrap_or_else(|| self.deref().role.clone())
+        match self.0.plain.get() {
+            Some(Some((role, _))) => role.clone(),
+            _ => self.leading_role().unwrap_or_else(|| self.deref().role.clone()),
+        }
     }
 
     fn leading_role(&self) -> Option<Role> {

@@ -6,14 +6,14 @@ use axum::body::Body;
 use axum::http::header::{
     ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
     ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS, ALLOW,
-    CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, SET_COOKIE, VARY, WWW_AUTHENTICATE,
+    CACHE_CONTROL, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, SET_COOKIE, VARY, WWW_AUTHENTICATE,
 };
 use axum::http::request::Parts;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use forkline_agent::Answer;
 use forkline_protocol::{ApiError, SERVER_HEADER};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
 
 use crate::quota::RETRY_KEY;
 
@@ -47,6 +47,13 @@ pub(crate) fn answer(answer: Answer) -> Response {
             let headers = [(CONTENT_TYPE, header("application/json"))];
             let wait = (code == 429).then(|| retry_after(&json)).flatten();
             (status_code(code), headers, wait, Body::from(json)).into_response()
+        }
+        Answer::Pieces(pieces) => {
+            let length: usize = pieces.iter().map(|piece| piece.len()).sum();
+            let headers =
+                [(CONTENT_TYPE, header("application/json")), (CONTENT_LENGTH, length.into())];
+            let pieces = stream::iter(pieces).map(Ok::<_, Infallible>);
+            (headers, Body::from_stream(pieces)).into_response()
         }
         Answer::Frames(frames) => {
             let headers = [

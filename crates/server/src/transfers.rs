@@ -55,7 +55,7 @@ impl Transfer {
         match answer {
             Answer::Frames(frames) => Answer::Frames(frames.inspect(hold(self)).boxed()),
             Answer::File(kind, body) => Answer::File(kind, body.inspect(hold(self)).boxed()),
-            whole @ Answer::Json(..) => whole,
+            whole @ (Answer::Json(..) | Answer::Pieces(_)) => whole,
         }
     }
 }

@@ -21,6 +21,11 @@ pub(crate) trait Backend: Send + Sync + 'static {
     /// Runs `job` later, on a consistent view that has every write acknowledged before now.
     fn read(&self, job: Box<dyn Job>);
 
+    /// Like `read`, for a job that reads a few rows by their keys. It may run before this returns.
+    fn glance(&self, job: Box<dyn Job>) {
+        self.read(job);
+    }
+
     /// Runs `job` later, as if no other write ran meanwhile, and ends it once that is durable.
     /// That holds for the scope that `job` looks up first, or for the runs that it locks first.
     fn write(&self, job: Box<dyn Job>);

@@ -9,6 +9,7 @@ use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 
 use crate::Content;
 use crate::backend::Key;
+use crate::stretch::Stretch;
 
 /// Few, since an entry must fit into one shard and a message with an image is large.
 const SHARDS: usize = 2;
@@ -46,11 +47,17 @@ pub(crate) struct Caches {
     pub(crate) contents: Bounded<Content>,
     /// Custom state and artifacts, under the key of the snapshot that last changed them.
     pub(crate) side_states: Bounded<SideState>,
+    /// Under the key of their last snapshot, which is deleted if any of the others is.
+    pub(crate) stretches: Bounded<Stretch>,
 }
 
 impl Caches {
     pub(crate) fn new(bytes: u64) -> Self {
-        Self { contents: Bounded::new(bytes / 4 * 3), side_states: Bounded::new(bytes / 4) }
+        Self {
+            contents: Bounded::new(bytes / 2),
+            side_states: Bounded::new(bytes / 4),
+            stretches: Bounded::new(bytes / 4),
+        }
     }
 
     /// Keeps `content` if it is settled.
@@ -70,7 +77,14 @@ impl Caches {
         self.side_states.0.insert(key, (state, 3 * json.len()));
     }
 
+    pub(crate) fn keep_stretch(&self, key: Key, stretch: Stretch) -> Arc<Stretch> {
+        let stretch = Arc::new(stretch);
+        self.stretches.0.insert(key, (stretch.clone(), stretch.bytes()));
+        stretch
+    }
+
     pub(crate) fn forget(&self, key: Key) {
+        self.stretches.0.remove(&key);
         self.contents.0.remove(&key);
         self.side_states.0.remove(&key);
     }

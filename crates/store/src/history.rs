@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use forkline_protocol::{
     History, HistoryRequest, Lookup, PatchOp, SessionSnapshot, SessionState, SharedMessage,
     SideState, SnapshotId, SnapshotStatus,
 };
 
-use crate::backend::{ContentRow, Key, Result, Rows, SnapshotRow};
+use crate::backend::{Backend, ContentRow, Key, Result, Rows, SnapshotRow};
 use crate::content::rfc3339;
 use crate::store::{check_session, nearest};
+use crate::stretch::{self, Stretch};
 use crate::tree::{last_left, offered};
 use crate::{Content, Scope, Store, StoreError};
 
@@ -51,10 +53,10 @@ pub struct Divergence {
 }
 
 /// Walks from a snapshot towards its root, through the cache where it can.
-struct Walk<'a> {
+pub(crate) struct Walk<'a> {
     store: &'a Store,
     /// The key and depth of the snapshot that comes next.
-    next: Option<(Key, u32)>,
+    pub(crate) next: Option<(Key, u32)>,
     /// Rows read ahead, with the next one last. Only those that are reached are decoded.
     ahead: Vec<ContentRow>,
     batch: u32,
@@ -70,11 +72,11 @@ impl<'a> Walk<'a> {
         Self::new(store, &row.id, Some((row.key, row.depth)))
     }
 
-    fn above(store: &'a Store, content: &Content) -> Self {
+    pub(crate) fn above(store: &'a Store, content: &Content) -> Self {
         Self::new(store, &content.id, content.parent.map(|key| (key, content.depth - 1)))
     }
 
-    async fn next(&mut self) -> Result<Option<Arc<Content>>> {
+    pub(crate) async fn next(&mut self) -> Result<Option<Arc<Content>>> {
         let Some((key, _)) = self.next else { return Ok(None) };
         let ahead = self.ahead.pop_if(|stored| stored.row.key == key);
         let content = match (self.store.0.caches.contents.get(key), ahead) {
@@ -117,7 +119,7 @@ impl Store {
             let lease = if is_pending { rows.lease(row.key)? } else { None };
             Ok((row, parent, lease))
         };
-        let (row, parent, lease) = self.read(find).await?;
+        let (row, parent, lease) = self.submit(Backend::glance, find).await?;
         let content = self.content(&row).await?;
         let renewed_at = lease.map(|until| until - self.0.options.lease.as_millis() as i64);
         Ok(Snapshot {
@@ -132,12 +134,18 @@ impl Store {
         Walk::from_row(self, row).next().await?.ok_or_else(|| StoreError::NotFound(row.id.clone()))
     }
 
-    /// A snapshot with its whole state, as Genkit's `getSnapshot` gives it.
-    pub async fn whole_snapshot(&self, scope: &Scope, lookup: &Lookup) -> Result<SessionSnapshot> {
+    /// A snapshot with its whole state, as Genkit's `getSnapshot` gives it. Its messages come
+    /// apart from it, as pieces of JSON that join into the elements of an array.
+    pub async fn whole_snapshot(
+        &self,
+        scope: &Scope,
+        lookup: &Lookup,
+    ) -> Result<(SessionSnapshot, Vec<Bytes>)> {
         let snapshot = self.snapshot(scope, lookup).await?;
         let content = &snapshot.content;
-        let Conversation { messages, side } = self.conversation(content).await?;
-        Ok(SessionSnapshot {
+        let stretches = self.stretches_to(content).await?;
+        let side = self.side_state(&stretches)?;
+        let whole = SessionSnapshot {
             snapshot_id: content.id.clone(),
             session_id: Some(content.session_id.clone()),
             parent_id: snapshot.visible_parent_id,
@@ -149,48 +157,35 @@ impl Store {
             error: content.output.error.clone(),
             state: SessionState {
                 session_id: Some(content.session_id.clone()),
-                messages,
+                messages: Vec::new(),
                 custom: side.custom().cloned(),
                 artifacts: side.artifacts.clone(),
             },
-        })
+        };
+        Ok((whole, stretch::json_pieces(&stretches)))
     }
 
     /// The conversation up to and including `content`; if that is pending, only its question.
     pub async fn conversation(&self, content: &Arc<Content>) -> Result<Conversation> {
-        if content.is_pending() {
-            let mut conversation = self.conversation_before(content).await?;
-            conversation.messages.extend(content.input.message.clone());
-            return Ok(conversation);
-        }
-        self.add_up(vec![content.clone()], Walk::above(self, content)).await
+        self.add_up(&self.stretches_to(content).await?)
     }
 
     /// The conversation that `content` continues.
     pub async fn conversation_before(&self, content: &Content) -> Result<Conversation> {
-        self.add_up(Vec::new(), Walk::above(self, content)).await
+        self.add_up(&self.stretches_above(content).await?)
     }
 
-    async fn add_up(
-        &self,
-        mut chain: Vec<Arc<Content>>,
-        mut walk: Walk<'_>,
-    ) -> Result<Conversation> {
-        chain.reserve(walk.next.map_or(0, |(_, depth)| depth as usize + 1));
-        while let Some(content) = walk.next().await? {
-            chain.push(content);
-        }
-        let mut messages = Vec::with_capacity(2 * chain.len() + 4);
-        for content in chain.iter().rev() {
-            content.output.extend_history(&content.input, &mut messages);
-        }
-        Ok(Conversation { messages, side: self.side_state(&chain)? })
+    fn add_up(&self, stretches: &[Arc<Stretch>]) -> Result<Conversation> {
+        Ok(Conversation {
+            messages: stretch::messages(stretches),
+            side: self.side_state(stretches)?,
+        })
     }
 
-    /// Applies the changes in `chain`, which is newest first, to the latest state that is cached.
-    fn side_state(&self, chain: &[Arc<Content>]) -> Result<Arc<SideState>> {
+    /// Applies the changes in `stretches` to the latest state that is cached.
+    fn side_state(&self, stretches: &[Arc<Stretch>]) -> Result<Arc<SideState>> {
         let (mut state, mut unapplied) = (Arc::<SideState>::default(), Vec::new());
-        for content in chain.iter().filter(|content| content.output.changes_side_state()) {
+        for content in stretches.iter().flat_map(|stretch| &stretch.side_changes) {
             match self.0.caches.side_states.get(content.key) {
                 Some(cached) => {
                     state = cached;

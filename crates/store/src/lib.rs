@@ -21,6 +21,7 @@ mod signals;
 mod sql;
 mod sqlite;
 mod store;
+mod stretch;
 mod transfer;
 mod tree;
 

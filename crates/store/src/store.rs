@@ -50,7 +50,7 @@ pub struct Scope {
 /// Settings of a [`Store`].
 #[derive(Clone, Debug)]
 pub struct StoreOptions {
-    /// How much memory the caches may take. 24 MB by default.
+    /// How much memory the caches may take. 32 MB by default.
     pub cache_bytes: u64,
     /// How long a running turn may go unrenewed before it counts as lost. 5 seconds by default.
     pub lease: Duration,
@@ -62,7 +62,7 @@ pub struct StoreOptions {
 impl Default for StoreOptions {
     fn default() -> Self {
         let clock = || jiff::Timestamp::now().as_millisecond();
-        Self { cache_bytes: 24 << 20, lease: Duration::from_secs(5), clock }
+        Self { cache_bytes: 32 << 20, lease: Duration::from_secs(5), clock }
     }
 }
 

@@ -6,6 +6,7 @@ mod fan;
 mod frames;
 mod input;
 mod replay;
+mod snapshot;
 mod transfer;
 mod turn;
 
@@ -26,6 +27,8 @@ use crate::turn::Stop;
 pub enum Answer {
     /// An HTTP status code, and a body of JSON.
     Json(u16, Bytes),
+    /// A large body of JSON in pieces, to be sent one after another under HTTP status 200.
+    Pieces(Vec<Bytes>),
     /// A stream of frames, under HTTP status 200. It always ends with a result or an error.
     Frames(BoxStream<'static, Bytes>),
     /// A file of this content type, under HTTP status 200. An error must cut the connection.
@@ -34,12 +37,7 @@ pub enum Answer {
 
 impl Answer {
     fn result(result: impl Serialize) -> Self {
-        Self::sized_result(result, 256)
-    }
-
-    fn sized_result(result: impl Serialize, expected_bytes: usize) -> Self {
-        let mut json = Vec::with_capacity(expected_bytes);
-        serde_json::to_writer(&mut json, &ResponseBody { result }).expect("wire types are JSON");
+        let json = serde_json::to_vec(&ResponseBody { result }).expect("wire types are JSON");
         Self::Json(200, json.into())
     }
 }
@@ -74,12 +72,7 @@ impl Agent {
             Endpoint::Info => {
                 Answer::result(AgentInfo { name: self.name().into(), models: self.0.models.info() })
             }
-            Endpoint::GetSnapshot => {
-                let snapshot = store.whole_snapshot(scope, &data(body)?).await?;
-                let bytes: usize =
-                    snapshot.state.messages.iter().map(|it| it.json().len() + 1).sum();
-                Answer::sized_result(snapshot, bytes + 1024)
-            }
+            Endpoint::GetSnapshot => snapshot::get(store, scope, data(body)?).await?,
             Endpoint::Abort => Answer::result(self.abort(scope, data(body)?, call.early).await?),
             Endpoint::Fan => self.fan(scope, data(body)?).await?,
             Endpoint::Attach => self.attach(scope, data(body)?).await?,

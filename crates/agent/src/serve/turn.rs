@@ -71,8 +71,9 @@ impl Agent {
             (None, Some(_)) => Base::Head,
             (None, None) => Base::Root,
         };
+        // Ids that rise with time share a page of their index, so a commit writes fewer.
         let snapshot_id =
-            call.name.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string().into());
+            call.name.clone().unwrap_or_else(|| uuid::Uuid::now_v7().to_string().into());
         let entry = FanEntry { snapshot_id, base, ..FanEntry::default() };
         let detach = data.detach;
         let common = Common {

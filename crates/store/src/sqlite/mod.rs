@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, ffi};
 
 use self::rows::SqliteRows;
@@ -39,6 +40,8 @@ pub(crate) struct Sqlite {
     writes: Arc<Queue<Write>>,
     /// `None` in memory, where there is only the writer's connection.
     reads: Option<Arc<Queue<Box<dyn Job>>>>,
+    /// For reads on the caller's thread. `None` in memory.
+    glances: Mutex<Option<Connection>>,
     readers: Vec<JoinHandle<()>>,
     writer: Option<JoinHandle<()>>,
 }
@@ -46,6 +49,7 @@ pub(crate) struct Sqlite {
 impl Sqlite {
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let mut sqlite = Self::with_writer(open::writer(path)?)?;
+        *sqlite.glances.get_mut() = Some(open::reader(path)?);
         let reads = sqlite.reads.insert(Arc::default());
         for _ in 0..READERS {
             let (connection, reads) = (open::reader(path)?, reads.clone());
@@ -62,7 +66,13 @@ impl Sqlite {
         let writes = Arc::<Queue<Write>>::default();
         let queue = writes.clone();
         let writer = spawn("forkline-write", move || serve_writes(&connection, &queue))?;
-        Ok(Self { writes, reads: None, readers: Vec::new(), writer: Some(writer) })
+        Ok(Self {
+            writes,
+            reads: None,
+            glances: Mutex::default(),
+            readers: Vec::new(),
+            writer: Some(writer),
+        })
     }
 }
 
@@ -71,6 +81,14 @@ impl Backend for Sqlite {
         match &self.reads {
             Some(reads) => reads.push(job),
             None => self.write(job),
+        }
+    }
+
+    /// Waking a thread costs more than such a read, which never waits for a writer.
+    fn glance(&self, job: Box<dyn Job>) {
+        match self.glances.try_lock().as_deref() {
+            Some(Some(connection)) => read(connection, job),
+            _ => self.read(job),
         }
     }
 
@@ -86,6 +104,7 @@ impl Backend for Sqlite {
 impl Drop for Sqlite {
     /// The writer closes last, so that it can fold the log in and leave a single file.
     fn drop(&mut self) {
+        self.glances.get_mut().take();
         self.reads.iter().for_each(|reads| reads.close());
         self.readers.drain(..).for_each(|reader| drop(reader.join()));
         self.writes.close();
@@ -111,15 +130,17 @@ fn store_error(cause: &rusqlite::Error) -> StoreError {
 
 fn serve_reads(connection: &Connection, reads: &Queue<Box<dyn Job>>) {
     while let Some(jobs) = reads.take(1, None) {
-        for mut job in jobs {
-            let begun = execute(connection, "BEGIN");
-            if begun.is_ok() {
-                run(connection, &mut *job);
-                roll_back(connection);
-            }
-            job.end(begun.map_err(StoreError::from));
-        }
+        jobs.into_iter().for_each(|job| read(connection, job));
     }
+}
+
+fn read(connection: &Connection, mut job: Box<dyn Job>) {
+    let begun = execute(connection, "BEGIN");
+    if begun.is_ok() {
+        run(connection, &mut *job);
+        roll_back(connection);
+    }
+    job.end(begun.map_err(StoreError::from));
 }
 
 fn serve_writes(connection: &Connection, writes: &Queue<Write>) {
