@@ -7,6 +7,7 @@ import { tables } from './report.js';
 import { save } from './save.js';
 import { app } from './sections/app.js';
 import { client } from './sections/client.js';
+import { delay } from './sections/delay.js';
 import { disk } from './sections/disk.js';
 import { features } from './sections/features.js';
 import { importing } from './sections/import.js';
@@ -21,6 +22,7 @@ import { tree } from './sections/tree.js';
 const SECTIONS = {
   server: { run: server, builds: ['binary'], about: 'CPU per call and memory, beside Genkit JS' },
   'genkit-go': { run: genkitGo, builds: ['binary'], about: 'the same beside Genkit Go' },
+  delay: { run: delay, builds: ['binary'], about: 'delay added to tokens, beside Genkit Go' },
   disk: { run: disk, builds: ['binary'], about: 'disk per byte of text, beside Genkit JS' },
   client: { run: client, builds: ['binary', 'npm'], about: "client CPU, beside Genkit's client" },
   size: { run: size, builds: ['npm', 'app'], about: "the client's wasm and the app's first load" },

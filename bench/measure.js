@@ -7,6 +7,9 @@ const MEMORY_SAMPLE_MS = 20;
 /** Bounds a batch whose subject uses next to no CPU. */
 const MAX_WAVES = 200;
 
+/** The time in ms, on a clock that all threads share. */
+export const now = () => Number(process.hrtime.bigint()) / 1e6;
+
 /** A clock of the CPU time, in ms, that a process has used on all its threads. */
 export const cpuOf = (pid) => async () => (await pidusage(pid)).ctime;
 

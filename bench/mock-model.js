@@ -1,15 +1,11 @@
 // The workload's model, as a process of its own.
 
 import { startMockModel } from '../tests/support/index.js';
-import { REPLY_BYTES, REPLY_CHUNKS, replyTo } from './prose.js';
+import { chunksFor } from './prose.js';
 
-const CHUNK = new RegExp(`.{${REPLY_BYTES / REPLY_CHUNKS}}`, 'gs');
-let replies = 0;
-
-const model = await startMockModel(({ messages, prompt }) => {
+const model = await startMockModel((call) => {
   // Nothing reads the record of calls, and each holds a whole history.
   model.calls.length = 0;
-  const turns = messages.filter(({ role }) => role === 'user').length;
-  return replyTo(prompt, turns, ++replies).match(CHUNK);
+  return chunksFor(call);
 });
 console.log(model.url);

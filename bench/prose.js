@@ -43,6 +43,15 @@ export function replyTo(prompt, turns, serial) {
   return prose(`Reply ${serial} to ${/\d+/.exec(prompt)[0]} at turn ${turns}.`, REPLY_BYTES);
 }
 
+const CHUNK = new RegExp(`.{${REPLY_BYTES / REPLY_CHUNKS}}`, 'gs');
+let replies = 0;
+
+/** The chunks of the mock model's next reply. */
+export function chunksFor({ messages, prompt }) {
+  const turns = messages.filter(({ role }) => role === 'user').length;
+  return replyTo(prompt, turns, ++replies).match(CHUNK);
+}
+
 /**
  * Throws unless `text` is a whole reply to `prompt` from a model that was shown `turns` turns.
  * Leave `turns` out where the history may have outgrown the model's window.

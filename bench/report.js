@@ -1,6 +1,8 @@
 // Prints figures as Markdown tables, a row at a time.
 
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const quantile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+export const median = (values) => quantile(values, 0.5);
 
 export const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
 export const ms = (value) => `${figure(value)} ms`;

@@ -1,6 +1,6 @@
 // The servers that are measured, each on a fresh durable store.
 
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -35,13 +35,20 @@ export const GENKIT_GO = {
   },
 };
 
-/** Runs `use(servers)` with the mock model and a server for each of `subjects`, then cleans up. */
-export async function withServers(subjects, use) {
+/** Whether Genkit Go can be built. If not, it says so. */
+export function hasGo() {
+  const { error } = spawnSync('go', ['version']);
+  if (error) console.log('\nNot run beside Genkit Go: Go is not installed.');
+  return !error;
+}
+
+/** Runs `use(servers, model)` with a mock model and a server for each of `subjects`, then cleans up. */
+export async function withServers(subjects, use, startModel = () => script('mock-model.js', [])) {
   const stores = await mkdtemp(join(tmpdir(), 'forkline-bench-'));
   const removeStores = () => rmSync(stores, { recursive: true, maxRetries: 5 });
   // Genkit's store reaches hundreds of megabytes, which an interrupted run must not leave behind.
   process.once('exit', removeStores);
-  const model = await script('mock-model.js', []);
+  const model = await startModel();
   const env = { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: 'mock-key' };
   const servers = [];
   try {
@@ -50,7 +57,7 @@ export async function withServers(subjects, use) {
       const server = await start(folder, env);
       servers.push({ ...server, folder, agentUrl: server.url + path });
     }
-    return await use(servers);
+    return await use(servers, model);
   } finally {
     await Promise.all([model, ...servers].map((server) => server.stop('SIGKILL')));
     process.off('exit', removeStores);

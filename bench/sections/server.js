@@ -1,11 +1,9 @@
 // Server CPU per call and peak memory, beside Genkit.
 
-import { spawnSync } from 'node:child_process';
-
 import { checkHistory, converse, turn, unary } from '../driver.js';
 import { cpuOf, cpuPerCall, peakMemory } from '../measure.js';
 import { comparison, megabytes, ms, table } from '../report.js';
-import { FORKLINE, GENKIT_GO, GENKIT_JS, withServers } from '../subjects.js';
+import { FORKLINE, GENKIT_GO, GENKIT_JS, hasGo, withServers } from '../subjects.js';
 
 const SHALLOW = 5;
 
@@ -40,6 +38,5 @@ export const server = (sizes) =>
   besidePeer(GENKIT_JS, { shallow: 20, deep: 40, read: 30, memory: 10 }, sizes);
 
 export async function genkitGo(sizes) {
-  if (spawnSync('go', ['version']).error) console.log('\nNot run beside Genkit Go: Go is not installed.');
-  else await besidePeer(GENKIT_GO, { shallow: 3, deep: 3, read: 3 }, sizes);
+  if (hasGo()) await besidePeer(GENKIT_GO, { shallow: 3, deep: 3, read: 3 }, sizes);
 }
