@@ -8,7 +8,7 @@ import { Worker } from 'node:worker_threads';
 import { checkTurn, framesOf, open, textOf, turnBody } from '../driver.js';
 import { now } from '../measure.js';
 import { newPrompt, REPLY_BYTES, REPLY_CHUNKS } from '../prose.js';
-import { median, ms, quantile, ratioOf, row, table, times, verdict } from '../report.js';
+import { headline, median, ms, quantile, ratioOf, row, table, times, verdict } from '../report.js';
 import { FORKLINE, GENKIT_GO, hasGo, withServers } from '../subjects.js';
 
 const PACE_MS = 20;
@@ -121,6 +121,7 @@ export async function delay({ turns, load }) {
       const { ratio, text } = ratioOf(theirs, ours);
       const delays = [none, ours, theirs].map((figures) => ms(median(figures)));
       row(label, ...delays, text, verdict(times(TARGET), ratio >= TARGET));
+      headline(label, ratio, TARGET);
     }
   };
   await withServers([FORKLINE, GENKIT_GO], measure, startPacedModel);
