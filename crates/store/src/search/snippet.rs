@@ -16,7 +16,8 @@ const SLACK: usize = 20;
 pub(super) fn snippet(text: &str, query: &Query) -> Vec<SnippetSpan> {
     let folded = fold(text);
     let place = query.best_place(&folded);
-    let centre = sources(text, &[place..place + 1]).pop().unwrap_or_default().start;
+    let best = place..place + 1;
+    let centre = sources(text, &[best]).pop().unwrap_or_default().start;
     let shown = around(text, centre);
     // More than is shown, so that no match is lost to the cuts.
     let mut matches = query.matches(&folded);
