@@ -17,6 +17,9 @@ use crate::read::Reason;
 use crate::read::forest::Forest;
 use crate::read::record::{self, derived_id};
 
+/// How much of its session's id a snapshot's id starts with.
+const SHARED_ID_DIGITS: usize = 8;
+
 /// What each use of a message counts for, beside its JSON.
 const MESSAGE_OVERHEAD: usize = 32;
 
@@ -156,6 +159,8 @@ impl Chat {
         let parent_id = start.parent.and_then(|parent| kept[parent].snapshot.clone());
         let added = path.iter().map(|&node| kept[node].fingerprint.as_str());
         let id = derived_id([parent_id.as_deref().unwrap_or(session_id)].into_iter().chain(added));
+        // Ids that start alike are neighbours in a store's index, so a chat writes one page of it.
+        let id = [&session_id[..SHARED_ID_DIGITS], &id[SHARED_ID_DIGITS..]].concat();
         let nodes: Vec<&Node> = path.iter().map(|&node| &self.nodes[node]).collect();
         let times = || nodes.iter().filter_map(|node| node.time);
         let snapshot = SnapshotRecord {
