@@ -37,9 +37,9 @@ function cargoMetadata() {
 
 function buildWasm(targetFolder) {
   const target = 'wasm32-unknown-unknown';
-  const compiled = join(targetFolder, target, 'npm', 'remote_agent_js.wasm');
+  const compiled = join(targetFolder, target, 'client', 'remote_agent_js.wasm');
   const bound = join(generated, 'binding_bg.wasm');
-  run('cargo', 'build', '--package=remote-agent-js', '--profile=npm', `--target=${target}`);
+  run('cargo', 'build', '--package=remote-agent-js', '--profile=client', `--target=${target}`);
   const options = ['--target=web', '--no-typescript', '--omit-default-module-path'];
   run('wasm-bindgen', ...options, '--out-name=binding', `--out-dir=${generated}`, compiled);
   // Rebuilding the control flow finds what one pass of -Oz does not.
