@@ -23,6 +23,8 @@ pub fn lint(shell: &Shell) -> Result<()> {
     for scope in [host, &format!("--target {WASM_TARGET} {wasm_packages}")] {
         shell.line(&format!("cargo clippy {scope} --all-targets -- --deny warnings"))?.run()?;
     }
+    let mut rustdoc = shell.line(&format!("cargo doc --no-deps {host}"))?;
+    rustdoc.env("RUSTDOCFLAGS", "--deny warnings").run()?;
     let fuzz_clippy = "cargo clippy --no-default-features -- --deny warnings";
     for line in ["cargo fmt --check", fuzz_clippy] {
         shell.line(line)?.current_dir(shell.root.join("fuzz")).run()?;

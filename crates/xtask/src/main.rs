@@ -22,7 +22,7 @@ Usage: cargo xtask COMMAND
   dev [ARG]...        the same with debug builds, and `trunk serve` for live reload
   test [SUITE]...     run every test, or only: rust, examples, wasm, cli, npm, interop, browser,
                       postgres, nodes; with --no-skip, a missing PostgreSQL or nginx is an error
-  lint                run rustfmt, clippy, cargo-deny, cargo-machete, oxlint and tsc
+  lint                run rustfmt, clippy, rustdoc, cargo-deny, cargo-machete, oxlint and tsc
   dist                build target/release/forkline and the npm package in target/npm
   installs [NAME]...  install the packages in new projects, or only: manifest, node, script, vite,
                       worker, webpack, next, client, crates, command, library
