@@ -2,12 +2,10 @@
 
 use anyhow::{Context, Result};
 use forkline::{Agent, AgentBuilder, McpServer, Store};
+use forkline_agent::DEFAULT_AGENT;
 
 use crate::cli::ServeOptions;
 use crate::config;
-
-/// The only agent when there is no config file.
-pub const DEFAULT_NAME: &str = forkline_agent::DEFAULT_AGENT;
 
 const SYSTEM_PROMPT: &str = "You are a helpful assistant.";
 
@@ -40,7 +38,7 @@ fn assistant(options: &ServeOptions) -> Result<Planned> {
     let names = model_names(options);
     let has_local = names.iter().any(|name| forkline::is_local_model(name));
     let prompt = if has_local { LOCAL_SYSTEM_PROMPT } else { SYSTEM_PROMPT };
-    let mut builder = Agent::builder(DEFAULT_NAME).system(prompt);
+    let mut builder = Agent::builder(DEFAULT_AGENT).system(prompt);
     for name in &names {
         builder = builder.model(forkline::connect(name).with_context(|| cannot_use(name))?);
     }
