@@ -25,6 +25,13 @@ open_enum! {
     }
 }
 
+impl SnapshotStatus {
+    /// Whether a forkline server lets a turn follow a snapshot with this status.
+    pub fn can_continue(&self) -> bool {
+        matches!(self, Self::Completed | Self::Aborted)
+    }
+}
+
 open_enum! {
     /// Why a turn, or one call of a model, ended.
     FinishReason {

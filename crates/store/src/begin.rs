@@ -237,9 +237,7 @@ fn parent(
     anchor: Option<SnapshotRow>,
     session: &SessionRow,
 ) -> Result<Option<SnapshotRow>> {
-    let can_continue = |row: &SnapshotRow| {
-        matches!(row.status, SnapshotStatus::Completed | SnapshotStatus::Aborted)
-    };
+    let can_continue = |row: &SnapshotRow| row.status.can_continue();
     let parent = match (base, anchor) {
         (Base::Head, _) => nearest(rows, Some(session.head), can_continue)?,
         (Base::Beside(_), Some(sibling)) => nearest(rows, sibling.parent, |_| true)?,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use remote_agent::{Role, SharedMessage, Snapshot, SnapshotId, SnapshotStatus, Turn};
+use remote_agent::{Role, SharedMessage, Snapshot, SnapshotId, Turn};
 
 use super::button::copy_button;
 use super::content::{Bubble, Content};
@@ -118,9 +118,7 @@ fn Answer(
     let app = App::get();
     let id = Memo::new(move |_| reply.read().id.clone());
     let is_editing = RwSignal::new(false);
-    let is_usable = Memo::new(move |_| {
-        matches!(reply.read().status, SnapshotStatus::Completed | SnapshotStatus::Aborted)
-    });
+    let is_usable = Memo::new(move |_| reply.read().status.can_continue());
     let save = Callback::new(move |text: String| app.edit_reply(&id.get(), &text));
     let edit = move || icon_button(Icon::EDIT, "Edit reply", move || is_editing.set(true));
     let fork = move || icon_button(Icon::FORK, "Fork from here", move || app.fork(&id.get()));

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 
 use forkline_protocol::{
     Branches, Origin, PickRecord, SessionRecord, SharedMessage, SnapshotId, SnapshotRecord,
-    SnapshotStatus,
 };
 
 #[derive(Default)]
@@ -48,7 +47,7 @@ impl<'a> Overlap<'a> {
 }
 
 fn can_continue(snapshot: &SnapshotRecord) -> bool {
-    matches!(snapshot.output.status(), SnapshotStatus::Completed | SnapshotStatus::Aborted)
+    snapshot.output.status().can_continue()
 }
 
 fn messages(snapshot: &SnapshotRecord) -> impl Iterator<Item = &SharedMessage> {
