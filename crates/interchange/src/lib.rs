@@ -1,5 +1,6 @@
 //! Import and export formats. It knows the protocol's types, and nothing of the store.
 
+mod fence;
 mod own_format;
 mod read;
 mod write;

@@ -51,6 +51,24 @@ fn claude_without_links_goes_by_time_and_without_times_by_the_file() {
 }
 
 #[test]
+fn the_tags_in_claudes_old_replies_become_reasoning_and_code() {
+    let reply_to = |text: &str| {
+        let messages = [("human", text), ("assistant", text)]
+            .map(|(who, text)| json!({"sender": who, "text": text}));
+        let messages = open_json(read_json(&json!({"chat_messages": messages})).only());
+        assert_eq!(messages[0]["content"], json!([{"text": text}]));
+        messages[1]["content"].clone()
+    };
+    let tagged = " <antThinking>A page will do.</antThinking>\n\nHere:\n\n\
+        <antArtifact type=\"text/html\" title=\"A > B\">\n<p>```</p>\n</antArtifact>\n\nDone.";
+    let text = "Here:\n\nA > B:\n\n````html\n<p>```</p>\n````\n\nDone.";
+    assert_eq!(reply_to(tagged), json!([{"reasoning": "A page will do."}, {"text": text}]));
+    for plain in ["Write `<antThinking>so</antThinking>`", "<antArtifact title=\"Cut\">\nlet x"] {
+        assert_eq!(reply_to(plain), json!([{"text": plain}]));
+    }
+}
+
+#[test]
 fn open_webui_keeps_each_models_reply_the_merge_and_the_failure() {
     let outcome = read_json(&open_webui());
     let record = outcome.only();

@@ -2,8 +2,9 @@
 
 use forkline_protocol::{Part, Role};
 
+use super::ant_tags;
 use crate::read::Reason;
-use crate::read::chat::{self, Chat, Node, Parent, call, document, reasoning, result};
+use crate::read::chat::{self, Chat, Node, Parent, call, document, is_words, reasoning, result};
 use crate::read::input::Json;
 
 const PARENT: &str = "parent_message_uuid";
@@ -62,6 +63,13 @@ fn add_parts(chat: &mut Chat, node: &mut Node, message: Json) -> Result<(), Reas
     if !node.has_words() {
         let text = message.get("text");
         node.parts.extend(chat.text(if content.is_list() { text } else { text.or(content) })?);
+    }
+    if node.role == Role::Model {
+        let untagged = |part: Part| match &part.text {
+            Some(text) if is_words(&part) => ant_tags::parts(text),
+            _ => vec![part],
+        };
+        node.parts = std::mem::take(&mut node.parts).into_iter().flat_map(untagged).collect();
     }
     for file in message.get("attachments").items().chain(message.get("files").items()) {
         let (name, text) = (file.get("file_name").text(), file.get("extracted_content").text());

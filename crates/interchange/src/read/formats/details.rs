@@ -28,10 +28,7 @@ pub fn parts(content: &str) -> Vec<Part> {
 
 fn block(html: &str) -> Option<Vec<Part>> {
     let (tag, body) = html.split_once('>')?;
-    let attribute = |name: &str| {
-        let (value, _) = tag.split_once(&format!(" {name}=\""))?.1.split_once('"')?;
-        Some(decode_html_entities(value).into_owned())
-    };
+    let attribute = |name| attribute(tag, name);
     match attribute("type")?.as_str() {
         "reasoning" => {
             let body = body.split_once("</summary>").map_or(body, |(_, after)| after);
@@ -49,6 +46,12 @@ fn block(html: &str) -> Option<Vec<Part>> {
         }
         _ => None,
     }
+}
+
+/// The value of one attribute of a tag.
+pub fn attribute(tag: &str, name: &str) -> Option<String> {
+    let (value, _) = tag.split_once(&format!(" {name}=\""))?.1.split_once('"')?;
+    Some(decode_html_entities(value).into_owned())
 }
 
 /// Arguments and results are JSON, and often JSON within a JSON string.

@@ -1,5 +1,6 @@
 //! One reader for each product that keeps a tree or a list of messages.
 
+mod ant_tags;
 mod chatgpt;
 mod citations;
 mod claude;
