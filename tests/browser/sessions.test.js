@@ -47,6 +47,15 @@ test('the sidebar pages, renames and deletes', async (t) => {
   assert.equal(await app.snapshotId(), null);
 });
 
+test('a chat beyond the loaded pages has its title', async (t) => {
+  const { app, server } = await start(t);
+  const [oldest] = await seedChain(server, null, ['Oldest']);
+  for (const question of numbered(31)) await seed(server, null, question);
+  await app.goto(`${server.url}/?snapshotId=${oldest}`);
+  await app.counts('nav li', 30);
+  await app.shows('h1, .session.current', ['Oldest']);
+});
+
 test('each chat keeps its draft through a switch and a reload', async (t) => {
   const { app, server } = await start(t);
   await seed(server, null, 'Other');

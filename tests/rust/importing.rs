@@ -209,3 +209,27 @@ async fn a_file_is_streamed_over_http_with_progress_and_under_a_limit_of_its_own
     let error = client.import(chats(2000).to_string().into_bytes(), drop).await.unwrap_err();
     assert!(error.message.contains("limit of 200000 bytes"), "{error}");
 }
+
+#[tokio::test]
+async fn an_untitled_chat_is_called_by_its_first_words_that_are_left() {
+    let rig = Rig::new();
+    let call = json!({"id": "1", "function": {"name": "names", "arguments": "{}"}});
+    let messages = json!([
+        {"role": "system", "content": "Be brief"},
+        {"role": "user", "content": "Name my cat"},
+        {"role": "assistant", "content": "Looking", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "Miso"},
+    ]);
+    let asked = import(&rig, &json!({"messages": messages})).await.latest.unwrap();
+    let chat = rig.load_chat(asked.clone()).await.unwrap();
+    let tree = async || rig.tree(&chat.session_id().unwrap()).await.unwrap();
+    assert_eq!(tree().await.get(&asked).unwrap().preview, "Looking");
+
+    let later = say(&chat, "Why?").await;
+    rig.delete_branch(&later).await.unwrap();
+    assert_eq!(tree().await.title, "Name my cat");
+
+    chat.edit(&asked, "Name my dog").response().await.unwrap();
+    rig.delete_branch(&asked).await.unwrap();
+    assert_eq!(tree().await.title, "Name my dog");
+}

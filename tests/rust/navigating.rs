@@ -26,12 +26,16 @@ async fn sessions_are_titled_paged_and_renamed() {
     }
     rig.rename_session(&chats[0].session_id().unwrap(), " Cats ").await.unwrap();
 
-    let page = rig.sessions(SessionsRequest { after: None, limit: Some(2) }).await.unwrap();
-    let rest = rig.sessions(SessionsRequest { after: page.next, limit: Some(2) }).await.unwrap();
+    let two = |after| SessionsRequest { after, limit: Some(2), session_id: None };
+    let page = rig.sessions(two(None)).await.unwrap();
+    let rest = rig.sessions(two(page.next)).await.unwrap();
     let titles: Vec<_> =
         page.sessions.iter().chain(&rest.sessions).map(|it| it.title.clone()).collect();
     assert_eq!(titles, ["long ".repeat(12) + "…", "second line".into(), "Cats".into()]);
     assert_eq!((rest.next, &rest.sessions[0].head), (None, &chats[0].snapshot_id().unwrap()));
+    let only = |session_id| rig.sessions(SessionsRequest { session_id, ..Default::default() });
+    assert_eq!(only(chats[0].session_id()).await.unwrap().sessions, rest.sessions);
+    assert_eq!(only(Some("nope".into())).await.unwrap().sessions, []);
 
     let blank = rig.rename_session(&chats[0].session_id().unwrap(), " ").await;
     assert_eq!(blank.unwrap_err().status, Status::InvalidArgument);

@@ -99,6 +99,18 @@ impl SharedMessage {
             Message::new(role, vec![Part { data, ..Part::default() }])
         })
     }
+
+    /// The start of its text, on one line. It is empty unless a user or a model said it.
+    pub fn preview(&self) -> String {
+        const CHARS: usize = 60;
+        let is_said = matches!(self.role(), Role::User | Role::Model);
+        let text = if is_said { self.to_message().text() } else { String::new() };
+        let spaced = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
+        let mut characters = spaced.skip(1).filter(|character| !character.is_control());
+        let mut preview: String = characters.by_ref().take(CHARS).collect();
+        preview.extend(characters.next().map(|_| '…'));
+        preview
+    }
 }
 
 impl From<&Message> for SharedMessage {

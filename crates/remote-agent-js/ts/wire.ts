@@ -797,6 +797,10 @@ nodes: Array<TreeNode>, };
  */
 export type SessionsRequest = {
 /**
+ * Lists only this session, wherever it would be.
+ */
+sessionId?: SessionId,
+/**
  * The `next` of the page before.
  */
 after?: string,

@@ -5,8 +5,6 @@ use forkline_protocol::{Input, Output, Role, SessionId, SharedMessage, SnapshotD
 use crate::backend::{ContentRow, InputRow, Key, OutputRow, Time};
 use crate::{StoreError, codec};
 
-const PREVIEW_CHARS: usize = 60;
-
 impl InputRow {
     /// The row, and the length of its JSON.
     pub(crate) fn of(input: &Input) -> (Self, usize) {
@@ -15,7 +13,8 @@ impl InputRow {
         let mut hash = [0; 16];
         hash.copy_from_slice(&blake3::hash(canonical.to_string().as_bytes()).as_bytes()[..16]);
         let (body, bytes) = codec::encode(input);
-        (Self { hash, preview: preview(input.message.as_ref()), body }, bytes)
+        let preview = input.message.as_ref().map(SharedMessage::preview).unwrap_or_default();
+        (Self { hash, preview, body }, bytes)
     }
 }
 
@@ -23,19 +22,12 @@ impl OutputRow {
     /// The row, and the length of its JSON.
     pub(crate) fn of(output: &Output) -> (Self, usize) {
         let (body, bytes) = codec::encode(output);
-        let reply = output.message().filter(|message| message.role() == Role::Model);
-        (Self { status: output.status(), preview: preview(reply), body }, bytes)
+        // A turn may end in a tool's result, or in a call that has no words.
+        let own = output.replies.iter().skip(output.carried as usize);
+        let replies = own.chain(&output.result_message).filter(|it| it.role() == Role::Model);
+        let preview = replies.rev().map(SharedMessage::preview).find(|it| !it.is_empty());
+        (Self { status: output.status(), preview: preview.unwrap_or_default(), body }, bytes)
     }
-}
-
-/// The start of a message's text, on one line.
-fn preview(message: Option<&SharedMessage>) -> String {
-    let text = message.map(|message| message.to_message().text()).unwrap_or_default();
-    let spaced = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
-    let mut characters = spaced.filter(|character| !character.is_control());
-    let mut preview: String = characters.by_ref().take(PREVIEW_CHARS).collect();
-    preview.extend(characters.next().map(|_| '…'));
-    preview
 }
 
 /// A snapshot's content. Once the snapshot is settled, it never changes.

@@ -3,6 +3,7 @@
 use forkline_protocol::{Deleted, SessionId, SnapshotId, SnapshotStatus};
 
 use crate::backend::{Key, Result, Rows, SessionRow, SnapshotRow};
+use crate::sessions::opening;
 use crate::signals::Signal;
 use crate::store::{Work, nearest};
 use crate::{Scope, Store};
@@ -53,14 +54,13 @@ fn remove(
     gone.sort_unstable_by_key(|row| row.order);
     rows.delete_snapshots(&gone)?;
     let snapshot_ids = gone.iter().map(|row| row.id.clone()).collect();
-    let roots = rows.child_nodes(session.key, None)?;
-    let Some(first) = roots.into_iter().min_by_key(|node| node.row.order) else {
+    if rows.child_nodes(session.key, None)?.is_empty() {
         rows.delete_session(session.key)?;
         return Ok((Deleted { snapshot_ids, head: None }, gone));
-    };
+    }
     // The title may quote a question that is being deleted.
     if !session.renamed {
-        session.title = first.question;
+        session.title = opening(rows, session.key)?;
     }
     if gone.iter().any(|row| row.key == session.head) {
         session.head = above.map_or_else(|| latest(rows, session.key), Ok)?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use forkline_protocol::{RenameRequest, SessionPage, SessionSummary, SessionsRequest};
 
-use crate::backend::{Key, Result, Rows, SessionRow, Time};
+use crate::backend::{Key, NodeRow, Result, Rows, SessionRow, Time};
 use crate::content::rfc3339;
 use crate::{Scope, Store, StoreError};
 
@@ -20,7 +20,10 @@ impl Store {
         let scope = scope.clone();
         self.read(move |rows: &mut dyn Rows| {
             let Some(scope) = rows.scope(&scope)? else { return Ok(SessionPage::default()) };
-            let mut stored = rows.sessions(scope, before, limit + 1)?;
+            let mut stored = match &request.session_id {
+                Some(id) => Vec::from_iter(rows.session_by_id(scope, id)?),
+                None => rows.sessions(scope, before, limit + 1)?,
+            };
             let has_more = stored.len() > limit as usize;
             stored.truncate(limit as usize);
             let last = stored.last().filter(|_| has_more);
@@ -46,6 +49,20 @@ impl Store {
         })
         .await
     }
+}
+
+/// The title of a session that nobody has named: the first words on its oldest branch.
+pub(crate) fn opening(rows: &mut dyn Rows, session: Key) -> Result<String> {
+    let mut parent = None;
+    let order = |node: &NodeRow| node.row.order;
+    // An imported system prompt is a root of its own, with no words to show.
+    while let Some(node) = rows.child_nodes(session, parent)?.into_iter().min_by_key(order) {
+        if let Some(words) = [node.question, node.preview].into_iter().find(|it| !it.is_empty()) {
+            return Ok(words);
+        }
+        parent = Some(node.row.key);
+    }
+    Ok(String::new())
 }
 
 fn parse_cursor(cursor: &str) -> Result<(Time, Key)> {

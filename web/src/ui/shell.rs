@@ -34,7 +34,7 @@ pub fn Shell() -> impl IntoView {
     let has_tree = Memo::new(move |_| app.is_forkline() && app.activity.read().session.is_some());
     let shows_sidebar = Memo::new(move |_| wants_sidebar.get() && app.is_forkline());
     let shows_map = Memo::new(move |_| app.shows_map.get() && has_tree.get());
-    let title = Memo::new(move |_| sessions.title_on_screen(app));
+    let title = sessions.title_on_screen(app);
     Effect::new(move || {
         document().set_title(&title.get().map_or("forkline".into(), |it| it + " · forkline"));
     });

@@ -29,7 +29,7 @@ impl Sessions {
             let activity = app.activity.get();
             if app.is_forkline() {
                 spawn_local(async move {
-                    let page = fetch(app, None).await;
+                    let page = fetch(app, None, None).await;
                     if let Some(page) = page.filter(|_| app.activity.get_untracked() == activity) {
                         sessions.put_first(page);
                     }
@@ -41,9 +41,7 @@ impl Sessions {
 
     /// Starts again from the first page, since chats may have arrived anywhere in the list.
     pub(super) fn reload(self, app: App) {
-        spawn_local(
-            async move { fetch(app, None).await.into_iter().for_each(|it| self.0.set(it)) },
-        );
+        self.replace(app, None);
     }
 
     fn put_first(self, mut first: SessionPage) {
@@ -62,7 +60,7 @@ impl Sessions {
     fn load_more(self, app: App) {
         let after = self.0.read_untracked().next.clone();
         spawn_local(async move {
-            let page = fetch(app, after.clone()).await;
+            let page = fetch(app, None, after.clone()).await;
             if let Some(mut page) = page.filter(|_| self.0.read_untracked().next == after) {
                 let mut all = self.0.write();
                 all.sessions.append(&mut page.sessions);
@@ -77,13 +75,36 @@ impl Sessions {
         Some(format::title(title))
     }
 
-    pub(super) fn title_on_screen(self, app: App) -> Option<String> {
-        self.title(app.activity.read().session.as_ref()?)
+    /// A link or a search may have led to a chat beyond the pages that are loaded.
+    pub(super) fn title_on_screen(self, app: App) -> Memo<Option<String>> {
+        let unlisted = Self(RwSignal::default());
+        Effect::new(move || {
+            let id = app.activity.read().session.clone();
+            if self.0.read().next.is_some() && id.iter().any(|id| self.title(id).is_none()) {
+                unlisted.replace(app, id);
+            }
+        });
+        Memo::new(move |_| {
+            let id = app.activity.read().session.clone()?;
+            self.title(&id).or_else(|| unlisted.title(&id))
+        })
+    }
+
+    fn replace(self, app: App, only: Option<SessionId>) {
+        spawn_local(async move {
+            if let Some(page) = fetch(app, only, None).await {
+                self.0.set(page);
+            }
+        });
     }
 }
 
-async fn fetch(app: App, after: Option<String>) -> Option<SessionPage> {
-    let request = SessionsRequest { after, limit: Some(SESSIONS_PER_PAGE) };
+async fn fetch(
+    app: App,
+    session_id: Option<SessionId>,
+    after: Option<String>,
+) -> Option<SessionPage> {
+    let request = SessionsRequest { session_id, after, limit: Some(SESSIONS_PER_PAGE) };
     app.in_background(app.agent().sessions(request).await)
 }
 

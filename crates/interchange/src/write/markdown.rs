@@ -8,8 +8,7 @@ use forkline_protocol::{
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::{Format, Written};
-
-const TITLE_CHARS: usize = 60;
+use crate::fence::fenced;
 
 pub(super) struct Document<W>(pub W);
 
@@ -25,8 +24,7 @@ impl<W: Write + Send> Format for Document<W> {
             output.extend_history(input, &mut messages);
             turns.resize(messages.len(), snapshot);
         }
-        let first_said = messages.iter().find(|message| message.role() != Role::System);
-        let opening = || first_said.map(|it| it.text().chars().take(TITLE_CHARS).collect());
+        let opening = || messages.iter().map(|it| it.preview()).find(|it| !it.is_empty());
         let title = session.title.clone().or_else(opening).unwrap_or_default();
         let out = &mut self.0;
         writeln!(out, "# {}\n", literal(&title))?;
@@ -106,12 +104,6 @@ fn stands_alone(text: &str) -> bool {
         last = Some(event);
     }
     matches!(last, Some(Event::End(TagEnd::Heading(_))))
-}
-
-fn fenced(language: &str, text: &str) -> String {
-    let longest_run = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
 /// An image whose bytes are at hand is shown. Any other file is named, and never fetched.

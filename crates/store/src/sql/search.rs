@@ -5,7 +5,7 @@ use super::{Columns, Sql, Value};
 use crate::backend::{Key, Result, SnapshotRow};
 use crate::search::{EntryRow, SearchRows, Source, Term};
 
-/// As many as `entries` has parameters.
+/// Bounds how many records are in memory together.
 pub(crate) const ENTRIES_AT_ONCE: usize = 16;
 
 /// A database's full-text index. What is not described here is as `SearchRows` describes it.
@@ -38,15 +38,14 @@ pub(super) fn enter(sql: &mut impl Sql, scope: Key, source: Source, body: &[u8])
     sql.add(entry, scope, source, body)
 }
 
-/// Up to [`ENTRIES_AT_ONCE`] entries, by rising key.
+/// The entries with their records, by rising key.
 pub(crate) fn entries(sql: &mut impl Sql, keys: &[Key]) -> Result<Vec<EntryRow>> {
     let select = "SELECT e.key, e.scope, e.input, e.snapshot, coalesce(i.body, o.body)
                   FROM search_entries e
                   LEFT JOIN inputs i ON i.key = e.input
                   LEFT JOIN outputs o ON o.snapshot = e.snapshot
-                  WHERE e.key IN (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ORDER BY e.key";
-    let params: [Value; ENTRIES_AT_ONCE] = std::array::from_fn(|at| keys.get(at).copied().into());
-    sql.all(select, &params, |row| {
+                  WHERE e.key IN (SELECT value FROM json_each(?)) ORDER BY e.key";
+    sql.all(select, &[Value::Keys(keys)], |row| {
         let source = match row.optional_number(2)? {
             Some(input) => Source::Input(input),
             None => Source::Output(row.number(3)?),

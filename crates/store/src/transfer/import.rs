@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use forkline_protocol::{PickRecord, Role, SessionRecord, SnapshotId, SnapshotRecord};
+use forkline_protocol::{PickRecord, SessionRecord, SnapshotId, SnapshotRecord};
 
 use super::overlap::Overlap;
 use super::{PreparedSession, export};
 use crate::backend::{
     InputRow, Key, OutputRow, Result, Rows, SessionRow, ShareRow, SnapshotRow, Time,
 };
+use crate::sessions::opening;
 use crate::{Scope, Store, StoreError};
 
 /// What the import of one session did.
@@ -43,25 +44,19 @@ impl Store {
         let (scope, now) = (scope.clone(), self.now());
         self.write(move |rows: &mut dyn Rows| {
             let key = scope.key_or_insert(rows)?;
-            let import = |session| match import(rows, (key, &scope), &session, now) {
-                // That is found before anything is written.
-                Err(StoreError::WrongSession(id, _)) => Ok(Err(StoreError::Invalid(format!(
-                    "its snapshot '{id}' is already part of another conversation"
-                )))),
-                other => other.map(Ok),
-            };
-            sessions.into_iter().map(import).collect()
+            sessions.iter().map(|session| import(rows, (key, &scope), session, now)).collect()
         })
         .await
     }
 }
 
+/// The inner error refuses this session before anything of it is written.
 fn import(
     rows: &mut dyn Rows,
     (scope_key, scope): (Key, &Scope),
     prepared: &PreparedSession,
     now: Time,
-) -> Result<Imported> {
+) -> Result<Result<Imported>> {
     let record = &prepared.record;
     let known = rows.session_by_id(scope_key, &record.session_id)?;
     let (mut placed, mut stored) = (HashMap::new(), SessionRecord::default());
@@ -74,7 +69,8 @@ fn import(
     let ids = record.snapshots.iter().map(|snapshot| &snapshot.snapshot_id);
     let mut new_ids: Vec<_> = ids.filter(|id| !placed.contains_key(*id)).cloned().collect();
     if let Some(taken) = rows.snapshots_by_id(scope_key, &new_ids)?.into_iter().next() {
-        return Err(StoreError::WrongSession(taken.id, record.session_id.clone()));
+        let clash = format!("its snapshot '{}' is already part of another conversation", taken.id);
+        return Ok(Err(StoreError::Invalid(clash)));
     }
     let Overlap { conflicts, reworded, new_picks } = Overlap::of(record, &stored);
     new_ids.retain(|id| !conflicts.contains(id));
@@ -85,7 +81,7 @@ fn import(
         reworded,
         ..Imported::default()
     };
-    let session = known.map_or_else(|| new_session(rows, scope_key, prepared, now), Ok)?;
+    let session = known.map_or_else(|| new_session(rows, scope_key, record, now), Ok)?;
     let first_new = session.counter + 1;
     let (fans, inputs) = Default::default();
     let mut writer = Writer { rows, scope: scope_key, session, placed, fans, inputs, done };
@@ -101,32 +97,21 @@ fn import(
         }
     }
     picks.try_for_each(|pick| writer.add_pick(pick))?;
-    writer.finish(record, &scope.agent, first_new)
+    writer.finish(record, &scope.agent, first_new).map(Ok)
 }
 
 fn new_session(
     rows: &mut dyn Rows,
     scope: Key,
-    PreparedSession { record, rows: contents, .. }: &PreparedSession,
+    record: &SessionRecord,
     now: Time,
 ) -> Result<SessionRow> {
-    // An imported system prompt is a root of its own, and makes a poor title.
-    let says_something = |it: &SnapshotRecord| {
-        it.input.message.is_some() || it.output.replies.iter().any(|it| it.role() != Role::System)
-    };
-    let first = record.snapshots.iter().position(says_something).unwrap_or(0);
-    let (question, reply) = &contents[first];
-    let opening = if record.snapshots[first].input.message.is_some() {
-        &question.preview
-    } else {
-        &reply.preview
-    };
     let earliest = record.snapshots.iter().filter_map(|it| it.created_at).min();
     let created_at = record.created_at.or(earliest).or(record.updated_at).unwrap_or(now);
     let session = SessionRow {
         key: 0,
         id: record.session_id.clone(),
-        title: record.title.as_ref().unwrap_or(opening).clone(),
+        title: record.title.clone().unwrap_or_default(),
         renamed: record.title.is_some(),
         head: 0,
         counter: 0,
@@ -246,6 +231,9 @@ impl Writer<'_> {
             let latest = self.placed.values().map(|row| row.created_at).max();
             let active = record.updated_at.or(latest).unwrap_or(self.session.created_at);
             self.session.updated_at = self.session.updated_at.max(active);
+            if !self.session.renamed {
+                self.session.title = opening(self.rows, self.session.key)?;
+            }
             self.rows.update_session(&self.session)?;
         }
         let head = self.placed.into_values().find(|row| row.key == self.session.head);
