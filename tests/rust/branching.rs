@@ -53,6 +53,21 @@ async fn a_root_joins_its_session_also_as_a_clients_first_request() {
 }
 
 #[tokio::test]
+async fn a_detached_root_joins_its_session() {
+    let rig = Rig::new();
+    let chat = rig.chat();
+    say(&chat, "Hi").await;
+    let session = chat.session_id().unwrap();
+    chat.checkout_start().await.unwrap();
+    let task = chat.detach("hold").await.unwrap();
+    assert_eq!(rig.tree(&session).await.unwrap().roots().len(), 2);
+
+    rig.a.held().await.finish("Miso");
+    task.wait(std::time::Duration::from_millis(1)).await.unwrap();
+    assert_eq!(texts(&chat.messages()), ["hold", "Miso"]);
+}
+
+#[tokio::test]
 async fn variants_of_the_first_message_are_roots_of_one_session() {
     let rig = Rig::new();
     let chat = rig.chat();

@@ -6,8 +6,8 @@ use forkline_protocol::{AgentInput, SessionSnapshot, SnapshotId, SnapshotStatus,
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 
-use super::Chat;
 use super::position::Position;
+use super::{Chat, ChatView};
 use crate::AgentError;
 use crate::load::not_found;
 use crate::runtime::{Task, sleep};
@@ -24,11 +24,17 @@ pub struct DetachedTask {
 impl Chat {
     /// Starts a turn in the background, and resolves as soon as the server has saved it.
     pub fn detach(&self, input: impl Into<AgentInput>) -> Task<DetachedTask> {
-        let (chat, response) =
-            (self.clone(), self.send(AgentInput { detach: true, ..input.into() }));
+        let (chat, turn) =
+            (self.clone(), self.send_stream(AgentInput { detach: true, ..input.into() }));
         Task::spawn(Box::pin(async move {
+            turn.acknowledged().await;
+            // Another root of a session goes as a fan, whose answer lasts as long as the turn.
+            let snapshot_id = match turn.stored_id().filter(|_| chat.agent().is_extended()) {
+                Some(id) => Some(id),
+                None => turn.response().await?.snapshot_id().cloned(),
+            };
             let no_id = || AgentError::new(Status::Aborted, "the turn was not saved");
-            let snapshot_id = response.await?.snapshot_id().cloned().ok_or_else(no_id)?;
+            let snapshot_id = snapshot_id.ok_or_else(no_id)?;
             Ok(DetachedTask { chat, snapshot_id })
         }))
     }
@@ -96,11 +102,13 @@ impl DetachedTask {
         let id = self.snapshot_id.clone();
         let snapshot = self.chat.agent().get_snapshot(id.clone()).await?;
         let snapshot = snapshot.ok_or_else(|| not_found(&id))?;
-        let is_there = move |chat: &Chat, id: &SnapshotId| {
-            let view = chat.view();
-            view.turns.is_empty() && view.queued.is_empty() && view.branch.tip_id() == Some(id)
-        };
-        if snapshot.status != SnapshotStatus::Pending && is_there(&self.chat, &id) {
+        if snapshot.status == SnapshotStatus::Pending {
+            return Ok(snapshot);
+        }
+        let ChatView { branch, turns, queued, .. } = self.chat.view();
+        if let Some(followed) = turns.iter().find(|turn| turn.answers_to(&id)) {
+            followed.ended().await;
+        } else if turns.is_empty() && queued.is_empty() && branch.tip_id() == Some(&id) {
             self.chat.in_turn(|chat| async move { chat.catch_up().await }).await?;
         }
         Ok(snapshot)

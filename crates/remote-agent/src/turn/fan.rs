@@ -20,7 +20,7 @@ pub(crate) async fn run_fan(agent: &RemoteAgent, request: FanRequest, turns: &[T
     // Only a fan can put a root into a named session, so a server that may have it is asked.
     let adds_root = request.session_id.is_some() && request.entries[0].base == Base::Root;
     let tries_fan = agent.is_extended() || (adds_root && agent.server() == Server::Unknown);
-    let needs_turn_endpoint = detaches || turns[0].base().is_local() || !tries_fan;
+    let needs_turn_endpoint = (detaches && !adds_root) || turns[0].base().is_local() || !tries_fan;
     let result = match turns {
         [turn] if is_plain && needs_turn_endpoint => {
             match plain::run(agent, &request, 0, turn).await {
