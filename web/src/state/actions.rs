@@ -59,6 +59,8 @@ impl App {
         if self.view.read_untracked().turns.len() > 1 {
             self.pick(id);
         }
+        // The agent may have lost that model since the call paused.
+        let model = model.filter(|name| self.models().iter().any(|it| it.name == *name));
         let choice = ModelChoice { model, config: None };
         self.see_through(self.begin_at_end().variants(answers, [choice]), None);
     }
