@@ -173,7 +173,7 @@ async fn a_slow_reader_gets_fewer_larger_chunks_and_does_not_hold_the_turn() {
     drop(model);
     rig.attach(&"one".into()).response().await.unwrap();
 
-    let frames = frames(&unread.text().await.unwrap());
+    let frames = frames(str::from_utf8(&unread.bytes().await.unwrap()).unwrap());
     assert_eq!(frames.len(), 3);
     assert_eq!(frames[0]["message"]["modelChunk"]["content"][0]["text"], "x".repeat(5000));
 }

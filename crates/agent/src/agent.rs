@@ -137,6 +137,7 @@ impl Transport for Owned {
     fn upload(&self, call: Call, file: Upload) -> BoxFuture<'_, Result<Reply, ApiError>> {
         let Self(agent, owner) = self;
         let source = match file {
+            Upload::Text(text) => Source::Bytes(text.into()),
             Upload::Bytes(bytes) => Source::Bytes(bytes),
             Upload::Path(path) => Source::Path(path),
         };

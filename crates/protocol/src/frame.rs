@@ -113,9 +113,7 @@ impl FrameDecoder {
 }
 
 fn parse_frame(json: &[u8]) -> Result<Box<Frame>, ApiError> {
-    // The strict check is several times faster.
-    let json = str::from_utf8(json).map_or_else(|_| String::from_utf8_lossy(json), Into::into);
-    parse_json(&json).map_err(|cause| {
+    parse_json(&String::from_utf8_lossy(json)).map_err(|cause| {
         ApiError::new(Status::Internal, format!("the server sent an unreadable frame: {cause}"))
     })
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use forkline_protocol::{
     AbortResult, AgentInfo, AgentInit, ApiError, Call, CompareRequest, Comparison, Deleted,
-    Endpoint, JsonError, Lookup, RenameRequest, RequestBody, ResponseBody, SearchPage,
-    SearchRequest, SessionId, SessionPage, SessionSnapshot, SessionsRequest, Siblings, SnapshotId,
-    SnapshotIds, SnapshotStatus, Status, parse_json, to_json,
+    Endpoint, Lookup, RenameRequest, RequestBody, ResponseBody, SearchPage, SearchRequest,
+    SessionId, SessionPage, SessionSnapshot, SessionsRequest, Siblings, SnapshotId, SnapshotIds,
+    SnapshotStatus, Status, parse_json, to_json,
 };
 use futures_util::future::BoxFuture;
 use serde::Serialize;
@@ -221,7 +221,9 @@ impl RemoteAgent {
     }
 
     fn answer(&self, call: Call, body: String) -> Pending<'_, String> {
-        Box::pin(async move { Ok(self.call(call, body).await?.text().await?) })
+        Box::pin(async move {
+            String::from_utf8(self.call(call, body).await?.bytes().await?).map_err(unreadable)
+        })
     }
 
     /// Makes a call, learns from the reply what the server is, and turns a rejection into an error.
@@ -251,7 +253,10 @@ impl RemoteAgent {
         check_support(self.learn(endpoint, &reply))?;
         match reply.code {
             200 => Ok(reply),
-            code => Err(ApiError::from_http(code, &reply.text().await?).into()),
+            code => {
+                let body = reply.bytes().await?;
+                Err(ApiError::from_http(code, &String::from_utf8_lossy(&body)).into())
+            }
         }
     }
 
@@ -299,6 +304,6 @@ pub(crate) fn none_if<T>(
     }
 }
 
-pub(crate) fn unreadable(cause: JsonError) -> AgentError {
+pub(crate) fn unreadable(cause: impl fmt::Display) -> AgentError {
     AgentError::new(Status::Internal, format!("the server sent an unreadable result: {cause}"))
 }

@@ -68,7 +68,8 @@ async fn turn(
 /// A chat sends a state or an id, never both, so only its transport can show the server that mix.
 async fn send_as_written(http: &Http, request: &TurnRequest) -> Result<AgentOutput, ApiError> {
     let reply = http.call(Endpoint::Turn.into(), json!(request).to_string()).await?;
-    let (code, body) = (reply.code, reply.text().await?);
+    let (code, body) = (reply.code, reply.bytes().await?);
+    let body = String::from_utf8_lossy(&body);
     let result = parse_json::<ResponseBody<AgentOutput>>(&body).map(|body| body.result);
     result.map_err(|_| ApiError::from_http(code, &body))
 }

@@ -1,7 +1,7 @@
 //! A config file, and the places in it that a mistake can name.
 
 use std::fmt::Display;
-use std::io::Read;
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -15,13 +15,12 @@ use super::wording;
 
 /// A text file, the same whether or not it was saved with a byte-order mark, as UTF-16 or with CRLF.
 pub fn read_text(path: &Path) -> Result<String> {
-    let (mut decoder, mut bytes) = (DecodeReaderBytesBuilder::new(), Vec::new());
-    std::fs::File::open(path)
-        .and_then(|file| decoder.utf8_passthru(true).build(file).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
-    match String::from_utf8(bytes) {
-        Ok(text) if !text.contains('\0') => {
-            Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    let decoder =
+        |file| DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    match std::fs::File::open(path).map(decoder).and_then(io::read_to_string) {
+        Ok(text) if !text.contains('\0') => Ok(text.replace("\r\n", "\n")),
+        Err(cause) if cause.kind() != io::ErrorKind::InvalidData => {
+            Err(cause).with_context(|| format!("cannot read {}", path.display()))
         }
         _ => bail!("{} is not UTF-8; save it as UTF-8, not as ANSI", path.display()),
     }

@@ -43,11 +43,8 @@ impl Client {
         body: Upload,
     ) -> Result<Reply, ApiError> {
         let body: JsValue = match body {
-            // As text if it is that: Node 20 cannot send bytes again after a redirect.
-            Upload::Bytes(bytes) => match str::from_utf8(&bytes) {
-                Ok(text) => text.into(),
-                Err(_) => Uint8Array::from(&*bytes).into(),
-            },
+            Upload::Text(text) => text.into(),
+            Upload::Bytes(bytes) => Uint8Array::from(&*bytes).into(),
             Upload::Blob(blob) => blob.take().into(),
         };
         let controller = AbortController::new().map_err(failure)?;

@@ -107,7 +107,7 @@ impl Http {
 
 impl Transport for Http {
     fn call(&self, call: Call, body: String) -> BoxFuture<'_, Result<Reply, ApiError>> {
-        self.upload(call, body.into_bytes().into())
+        self.upload(call, Upload::Text(body))
     }
 
     fn upload(&self, call: Call, body: Upload) -> BoxFuture<'_, Result<Reply, ApiError>> {

@@ -43,13 +43,11 @@ pub struct Reply {
 
 impl Reply {
     /// The whole body.
-    pub async fn text(mut self) -> Result<String, ApiError> {
+    pub async fn bytes(mut self) -> Result<Vec<u8>, ApiError> {
         let mut reads = Vec::new();
         while let Some(read) = self.body.next().await {
             reads.push(read?);
         }
-        let bytes = reads.concat();
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()))
+        Ok(reads.concat())
     }
 }

@@ -33,6 +33,7 @@ impl Client {
             header_map.insert(name, value);
         }
         let body: reqwest::Body = match body {
+            Upload::Text(text) => text.into(),
             Upload::Bytes(bytes) => bytes.into(),
             Upload::Path(path) => {
                 let unreadable =

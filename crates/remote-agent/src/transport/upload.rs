@@ -5,7 +5,9 @@ use bytes::Bytes;
 /// The content of a file to import.
 #[derive(Clone, Debug)]
 pub enum Upload {
-    /// In memory.
+    /// Text in memory.
+    Text(String),
+    /// Bytes in memory.
     Bytes(Bytes),
     /// On disk, from where it is streamed. In process, it may also be a folder.
     #[cfg(not(target_arch = "wasm32"))]

@@ -172,7 +172,7 @@ impl<R: BufRead, E: From<io::Error>> Splitter<'_, R, E> {
 
 /// Checking JSON this way does not recurse, so it has no limit on depth.
 fn as_json(bytes: &[u8]) -> serde_json::Result<Cow<'_, str>> {
-    let text = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
+    let text = String::from_utf8_lossy(bytes);
     serde_json::from_str::<IgnoredAny>(&text)?;
     Ok(text)
 }
