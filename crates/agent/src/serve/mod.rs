@@ -62,60 +62,63 @@ impl Agent {
     }
 
     async fn dispatch(&self, scope: &Scope, call: Call, body: &[u8]) -> Result<Answer, ApiError> {
-        let store = match call.endpoint {
-            Endpoint::Turn => return self.turn(scope, call, body).await,
-            Endpoint::GetSnapshot | Endpoint::Abort => self.store()?,
-            _ => self.store_for_extensions()?,
-        };
+        if !call.endpoint.is_genkit() {
+            self.store_for_extensions()?;
+        }
+        let store = self.store();
         Ok(match call.endpoint {
-            Endpoint::Turn => unreachable!("a turn needs no store, and was answered above"),
+            Endpoint::Turn => self.turn(scope, call, body).await?,
             Endpoint::Info => {
                 Answer::result(AgentInfo { name: self.name().into(), models: self.0.models.info() })
             }
-            Endpoint::GetSnapshot => snapshot::get(store, scope, data(body)?).await?,
+            Endpoint::GetSnapshot => snapshot::get(store?, scope, data(body)?).await?,
             Endpoint::Abort => Answer::result(self.abort(scope, data(body)?, call.early).await?),
             Endpoint::Fan => self.fan(scope, data(body)?).await?,
             Endpoint::Attach => self.attach(scope, data(body)?).await?,
             Endpoint::Replay => self.replay(scope, data(body)?).await?,
-            Endpoint::Pick => Answer::result(store.pick(scope, data(body)?).await?),
-            Endpoint::History => Answer::result(store.history(scope, data(body)?).await?),
+            Endpoint::Pick => Answer::result(store?.pick(scope, data(body)?).await?),
+            Endpoint::History => Answer::result(store?.history(scope, data(body)?).await?),
             Endpoint::Tree => {
                 let id = required(data::<Lookup>(body)?.session_id, "sessionId")?;
-                Answer::result(store.tree(scope, &id).await?)
+                Answer::result(store?.tree(scope, &id).await?)
             }
             Endpoint::Siblings => {
                 let forkline_protocol::SnapshotIds { snapshot_ids } = data(body)?;
-                Answer::result(store.siblings(scope, snapshot_ids).await?)
+                Answer::result(store?.siblings(scope, snapshot_ids).await?)
             }
-            Endpoint::Compare => Answer::result(compare::compare(store, scope, data(body)?).await?),
+            Endpoint::Compare => {
+                Answer::result(compare::compare(store?, scope, data(body)?).await?)
+            }
             Endpoint::Sessions => {
                 let request = data::<Option<_>>(body)?.unwrap_or_default();
-                Answer::result(store.sessions(scope, request).await?)
+                Answer::result(store?.sessions(scope, request).await?)
             }
-            Endpoint::Search => Answer::result(store.search(scope, data(body)?).await?),
+            Endpoint::Search => Answer::result(store?.search(scope, data(body)?).await?),
             Endpoint::RenameSession => {
-                Answer::result(store.rename_session(scope, data(body)?).await?)
+                Answer::result(store?.rename_session(scope, data(body)?).await?)
             }
             Endpoint::Share => {
                 let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
-                Answer::result(store.share(scope, &id).await?)
+                Answer::result(store?.share(scope, &id).await?)
             }
-            Endpoint::Shares => Answer::result(store.shares(scope).await?),
-            Endpoint::Unshare => Answer::result(store.unshare(scope, &token(body)?).await?),
-            Endpoint::GetShared => Answer::result(store.shared(&scope.agent, &token(body)?).await?),
-            Endpoint::CopyShared => Answer::result(store.copy_shared(scope, &token(body)?).await?),
+            Endpoint::Shares => Answer::result(store?.shares(scope).await?),
+            Endpoint::Unshare => Answer::result(store?.unshare(scope, &token(body)?).await?),
+            Endpoint::GetShared => {
+                Answer::result(store?.shared(&scope.agent, &token(body)?).await?)
+            }
+            Endpoint::CopyShared => Answer::result(store?.copy_shared(scope, &token(body)?).await?),
             Endpoint::Import => {
                 let (owner, file) = (scope.owner.clone(), Source::Bytes(body.to_vec().into()));
                 self.handle_import(owner, call.stream, file, ReadLimits::default()).await
             }
-            Endpoint::Export => transfer::export(store, scope, data(body)?).await?,
+            Endpoint::Export => transfer::export(store?, scope, data(body)?).await?,
             Endpoint::DeleteBranch => {
                 let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
-                self.stop_deleted(scope, store.delete_branch(scope, &id).await?)
+                self.stop_deleted(scope, store?.delete_branch(scope, &id).await?)
             }
             Endpoint::DeleteSession => {
                 let id = required(data::<Lookup>(body)?.session_id, "sessionId")?;
-                self.stop_deleted(scope, store.delete_session(scope, &id).await?)
+                self.stop_deleted(scope, store?.delete_session(scope, &id).await?)
             }
         })
     }
