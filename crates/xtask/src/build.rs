@@ -14,21 +14,31 @@ use crate::shell::{Run, Shell, say};
 /// Tells the binary's build script which app to embed, so that it builds none itself.
 pub const APP_VARIABLE: &str = "FORKLINE_APP";
 
+/// The cargo profile of what is shipped and measured.
+pub const RELEASE: &str = "release";
+
 /// Builds everything that a release ships.
 pub fn dist(shell: &Shell) -> Result<()> {
     release_app(shell)?;
-    let built = release_binary(shell)?;
+    let built = binary(shell, RELEASE)?;
     let folder = shell.root.join("target").join("release");
-    let binary = folder.join(program_file("forkline"));
+    let shipped = folder.join(program_file("forkline"));
     fs::create_dir_all(&folder)?;
     // Copying a file onto itself would empty it.
-    if binary.canonicalize().ok() != Some(built.canonicalize()?) {
-        fs::copy(built, &binary)?;
+    if shipped.canonicalize().ok() != Some(built.canonicalize()?) {
+        fs::copy(built, &shipped)?;
     }
+    say(format!("built {}", shipped.display()));
+    pack(shell)
+}
+
+/// Builds the npm package's tarball.
+pub fn pack(shell: &Shell) -> Result<()> {
     npm_package(shell)?;
-    let npm_folder = shell.root.join("target").join("npm");
-    shell.line("npm pack --silent ./remote-agent")?.current_dir(&npm_folder).run()?;
-    say(format!("built {} and the package in {}", binary.display(), npm_folder.display()));
+    let folder = shell.root.join("target").join("npm");
+    shell.line("npm pack --silent ./remote-agent")?.current_dir(&folder).run()?;
+    let tarball = folder.join(format!("remote-agent-{}.tgz", env!("CARGO_PKG_VERSION")));
+    say(format!("now, in your project: npm install {}", tarball.display()));
     Ok(())
 }
 
@@ -79,15 +89,15 @@ fn files_under(folder: &Path) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
     Ok(files)
 }
 
-/// Builds the release binary, which embeds `dist/`, and gives its path.
-pub fn release_binary(shell: &Shell) -> Result<PathBuf> {
-    release(shell, "--package forkline")?;
-    Ok(shell.target_dir()?.join("release").join(program_file("forkline")))
+/// Builds a binary that embeds `dist/`, and gives its path.
+pub fn binary(shell: &Shell, profile: &str) -> Result<PathBuf> {
+    optimised(shell, profile, "--package forkline")?;
+    Ok(shell.target_dir()?.join(profile).join(program_file("forkline")))
 }
 
-/// Runs a release build in which the binary takes `dist/` as it is.
-pub fn release(shell: &Shell, args: &str) -> Result<()> {
-    let mut cargo = shell.line(&format!("cargo build --release {args}"))?;
+/// Runs a build in which the binary takes `dist/` as it is.
+pub fn optimised(shell: &Shell, profile: &str, args: &str) -> Result<()> {
+    let mut cargo = shell.line(&format!("cargo build --profile {profile} {args}"))?;
     cargo.env(APP_VARIABLE, shell.root.join("dist")).run()
 }
 

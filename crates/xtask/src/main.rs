@@ -23,13 +23,14 @@ Usage: cargo xtask COMMAND
   test [SUITE]...     run every test, or only: rust, examples, wasm, cli, npm, interop, browser,
                       postgres, nodes; with --no-skip, a missing PostgreSQL or nginx is an error
   lint                run rustfmt, clippy, rustdoc, cargo-deny, cargo-machete, oxlint and tsc
-  dist                build target/release/forkline and the npm package in target/npm
+  pack                build the npm package's tarball in target/npm
+  dist                build that, and target/release/forkline
   installs [NAME]...  install the packages in new projects, or only: manifest, node, script, vite,
                       worker, webpack, next, client, crates, command, library
   bench [SECTION]...  run the benchmarks; `bench --help` lists the sections
   crash [ARG]...      kill the server 200 times under load; takes --kills N and --seed S
   soak [ARG]...       hold 2,000 streams for ten minutes; takes --streams N and --minutes N
-  fuzz [ARG]...       fuzz the protocol's parsers; the arguments go to libFuzzer
+  fuzz [ARG]...       fuzz the parsers and file readers; the arguments go to libFuzzer
   conformance FILE    run a Genkit agent spec
   setup               set up every tool, and Firefox
   exec COMMAND...     run any command, with the tools that were set up on its PATH";
@@ -55,6 +56,7 @@ fn dispatch(args: &[&str]) -> Result<ExitCode> {
         ["test", suites @ ..] => test::test(shell, suites)?,
         ["installs", names @ ..] => installs::installs(shell, names)?,
         ["lint"] => lint::lint(shell)?,
+        ["pack"] => build::pack(shell)?,
         ["dist"] => build::dist(shell)?,
         ["setup"] => setup::everything(shell)?,
         [] | ["help" | "--help" | "-h"] => println!("{USAGE}"),

@@ -6,6 +6,7 @@ use std::{env, thread};
 
 use anyhow::{Result, ensure};
 
+use crate::build::RELEASE;
 use crate::setup::POSTGRES;
 use crate::shell::{Run, Shell};
 use crate::{build, setup};
@@ -13,10 +14,10 @@ use crate::{build, setup};
 /// Where `trunk serve` shows the app.
 const DEV_ORIGINS: [&str; 2] = ["http://127.0.0.1:8080", "http://localhost:8080"];
 
-/// Serves the app from a release build.
+/// Serves the app from a build that is quick to make and quick enough to use.
 pub fn demo(shell: &Shell, args: &[&str]) -> Result<ExitCode> {
     build::release_app(shell)?;
-    let mut server = shell.command(build::release_binary(shell)?)?;
+    let mut server = shell.command(build::binary(shell, "demo")?)?;
     server.arg("serve").args(args).current_dir(env::current_dir()?).hand_over()
 }
 
@@ -65,19 +66,23 @@ pub fn bench(shell: &Shell, args: &[&str]) -> Result<()> {
         build::release_app(shell)?;
     }
     if needs("binary") {
-        build::release_binary(shell)?;
+        build::binary(shell, RELEASE)?;
     }
     if needs("speed") {
         // With the binary's features, so that the model's dependencies are compiled once.
         let packages = "--package forkline --package forkline-local-model";
-        build::release(shell, &format!("{packages} --example speed"))?;
+        build::optimised(shell, RELEASE, &format!("{packages} --example speed"))?;
     }
     if needs("programs") {
         let programs = "--bin fixture-server --bin timed-client";
-        build::release(shell, &format!("--package forkline --package forkline-tests {programs}"))?;
+        build::optimised(
+            shell,
+            RELEASE,
+            &format!("--package forkline --package forkline-tests {programs}"),
+        )?;
     }
     let initdb = if needs("postgres") { POSTGRES.find_or_set_up(shell)? } else { None };
-    let binaries = shell.target_dir()?.join("release");
+    let binaries = shell.target_dir()?.join(RELEASE);
     let mut node = shell.line("node bench/main.js")?;
     node.envs(initdb.map(|program| (POSTGRES.variable, program)));
     node.args(args).env("FORKLINE_BIN_DIR", binaries).run()

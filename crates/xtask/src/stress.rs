@@ -10,7 +10,7 @@ use crate::{build, setup};
 /// Runs a script of `tests/durability` against the release binary.
 pub fn durability(shell: &Shell, script: &str, args: &[&str]) -> Result<()> {
     setup::node_packages(shell)?;
-    let binary = build::release_binary(shell)?;
+    let binary = build::binary(shell, build::RELEASE)?;
     let binaries = binary.parent().context("the binary has no folder")?;
     let mut node = shell.line(&format!("node tests/durability/{script}.js"))?;
     node.args(args).env("FORKLINE_BIN_DIR", binaries).run()

@@ -63,7 +63,7 @@ pub fn node_packages(shell: &Shell) -> Result<()> {
     let modified = |path| fs::metadata(shell.root.join(path)).and_then(|it| it.modified()).ok();
     // npm writes this file last, so an interrupted install does not count.
     if modified("node_modules/.package-lock.json") < modified("package-lock.json") {
-        shell.line("npm install --no-save --no-audit --no-fund")?.run()?;
+        shell.line("npm install --no-save --ignore-scripts --no-audit --no-fund")?.run()?;
     }
     Ok(())
 }
