@@ -1,18 +1,15 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
-import { root } from '../support/index.js';
+import { snippets } from '../support/index.js';
 import { entryUrl, useServer } from './support.js';
 
 const world = useServer();
 
 /** Runs the JavaScript of a page as one program, and returns what it printed. */
 async function run(page) {
-  const blocks = (await readFile(join(root, page), 'utf8')).matchAll(/^```js\n(.*?)^```/gms);
-  const program = Array.from(blocks, ([, code]) => code)
+  const program = snippets(page, 'js')
     .join('\n')
     .replace("'remote-agent'", JSON.stringify(entryUrl))
     .replaceAll('http://127.0.0.1:8787', world.server.url);
@@ -32,4 +29,8 @@ test('the guide to branching runs', async () => {
 
 test('the guide to import and export runs', async () => {
   assert.match(await run('docs/import-export.md'), /Hello, Ada\..*Your name is Ada\./s);
+});
+
+test('the guide to search runs', async () => {
+  assert.match(await run('docs/search.md'), /^How is Creme Brulee made\? You said: How is/m);
 });

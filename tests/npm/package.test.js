@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, before, test } from 'node:test';
 import { promisify } from 'node:util';
-import { npmPackage, root } from '../support/index.js';
+import { npmPackage, root, snippets } from '../support/index.js';
 import { useServer } from './support.js';
 
 const world = useServer();
@@ -46,7 +46,7 @@ for (const [file, setUp] of Object.entries(programs)) {
 
 for (const page of ['docs/javascript.md', 'crates/remote-agent-js/README.md']) {
   test(`the first example of ${page} runs`, async () => {
-    const [, example] = /```js\r?\n(.*?)```/s.exec(await readFile(join(root, page), 'utf8'));
+    const [example] = snippets(page, 'js');
     await writeFile(join(project, 'example.mjs'), example.replace(/http:[^']+/, world.url));
     assert.match(await run(process.execPath, ['example.mjs']), /You said: Name my cat\n4$/);
   });

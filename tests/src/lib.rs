@@ -16,3 +16,11 @@ pub fn router(api: &Api, agents: impl IntoIterator<Item = Agent>) -> Router {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/agents.md")]
 struct AgentsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/installing.md")]
+struct InstallingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/providers.md")]
+struct ProvidersGuide;

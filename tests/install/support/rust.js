@@ -1,11 +1,7 @@
 // Rust projects that are made of the snippets of docs/installing.md.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { root } from '../../support/index.js';
+import { root, snippets } from '../../support/index.js';
 import { Project } from './project.js';
-
-const guide = readFileSync(join(root, 'docs', 'installing.md'), 'utf8').replaceAll('\r', '');
 
 /** A clone of what is committed. */
 export async function clone() {
@@ -24,8 +20,7 @@ export const gitUrl = (folder) => pathToFileURL(folder).href;
 
 /** The project under `heading`, with its code in `file` and forkline from `repository`. */
 export function projectFromGuide(heading, file, repository) {
-  const section = guide.split('\n## ').find((text) => text.startsWith(`${heading}\n`));
-  const block = (language) => section.split(`\`\`\`${language}\n`)[1].split('```')[0];
+  const block = (language) => snippets('docs/installing.md', language, heading)[0];
   const dependencies = block('toml').replace('URL', gitUrl(repository));
   const project = new Project();
   project.write('Cargo.toml', `[package]\nname = "newcomer"\nedition = "2024"\n\n${dependencies}`);

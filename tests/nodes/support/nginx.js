@@ -2,15 +2,13 @@ import { execSync } from 'node:child_process';
 import { chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { root } from '../../support/index.js';
+import { snippets } from '../../support/index.js';
 import { freePort, located, startDaemon } from './process.js';
 
 /** The configuration in the docs, with loopback addresses in place of its own. */
 function recommended(port, nodes) {
-  const page = readFileSync(join(root, 'docs', 'postgres.md'), 'utf8');
   const ports = nodes.map((node) => node.port);
-  return /```nginx\n(.*?)```/s
-    .exec(page)[1]
+  return snippets('docs/deploying.md', 'nginx')[0]
     .replaceAll(/^( *server) \S+:\d+/gm, (_, start) => `${start} 127.0.0.1:${ports.shift()}`)
     .replace(/listen .*;/, `listen 127.0.0.1:${port};`);
 }
