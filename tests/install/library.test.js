@@ -17,3 +17,10 @@ test('a program on the library runs a turn, and no app is built for it', async (
   assert.ok(variables.FORKLINE_APP);
   assert.ok(!existsSync(variables.FORKLINE_APP));
 });
+
+test('a debug build refuses the local model, and says what to do', async () => {
+  const project = projectFromGuide('The Rust library', 'src/main.rs', (await clone()).folder);
+  project.replace('src/main.rs', 'openai/gpt-5-mini', 'local');
+  const { built } = await build(project);
+  await assert.rejects(project.run(built, [], { timeout: 30_000 }), /run with `--release`/);
+});

@@ -47,6 +47,12 @@ pub enum LoadError {
          template, such as `local/HuggingFaceTB/SmolLM2-360M-Instruct`"
     )]
     Unsupported(String),
+    /// This crate was compiled without optimisation.
+    #[error(
+        "the local model takes minutes for a reply in a debug build; run with `--release`, or set \
+         `opt-level = 3` under `[profile.dev.package.\"*\"]` in Cargo.toml"
+    )]
+    Unoptimised,
     /// The system refused a thread.
     #[error("the local model could not start a thread ({0})")]
     Thread(BoxError),

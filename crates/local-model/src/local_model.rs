@@ -28,6 +28,9 @@ impl LocalModel {
     /// A folder is checked before this returns. A download that fails is an error for the calls
     /// that waited, and the next call tries again. It shows a bar if standard error is a terminal.
     pub fn start(source: Source) -> Result<Self, LoadError> {
+        if cfg!(unoptimised) {
+            return Err(LoadError::Unoptimised);
+        }
         let mut checked = match source {
             Source::Folder(_) => Some(Checkpoint::open(&source, &ProgressBar::hidden())?),
             Source::Hub { .. } => None,
