@@ -329,3 +329,15 @@ async fn a_custom_agent_may_rewrite_the_history_of_its_own_branch() {
         chat.messages()
     );
 }
+
+#[test]
+fn tools_need_a_model_that_calls_them() {
+    let build = |tools| {
+        let options = forkline::model::ProviderOptions { tools: Some(tools), ..Default::default() };
+        let model = forkline::connect_with("llamacpp/small", options).unwrap();
+        let pay = Tool::new("pay", "Pays", |_: Payment, _| async { Ok("paid") });
+        forkline::Agent::builder("bank").model(model).tool(pay).build()
+    };
+    assert!(build(false).unwrap_err().to_string().contains("none of its models calls tools"));
+    build(true).unwrap();
+}

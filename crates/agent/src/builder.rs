@@ -29,6 +29,9 @@ pub enum BuildError {
     /// There is nothing to answer with.
     #[error("agent '{0}' needs a model or a custom function")]
     NoModel(String),
+    /// Its tools would never be offered.
+    #[error("agent '{0}' has tools, and none of its models calls tools; add one that does")]
+    NoModelForTools(String),
     /// A default setting is out of range.
     #[error("{0}")]
     BadConfig(ApiError),
@@ -156,6 +159,10 @@ impl AgentBuilder {
         }
         if agent.models.list.is_empty() && agent.handler.is_none() {
             return Err(BuildError::NoModel(agent.name.to_string()));
+        }
+        let calls_tools = agent.models.list.iter().any(|it| it.model.capabilities().tools);
+        if agent.models.has_tools && !calls_tools && agent.handler.is_none() {
+            return Err(BuildError::NoModelForTools(agent.name.to_string()));
         }
         agent.models.defaults.check().map_err(BuildError::BadConfig)?;
         Ok(Agent(Arc::new(agent), None))
