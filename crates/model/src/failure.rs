@@ -33,6 +33,8 @@ pub enum Cause {
     Quota,
     /// The prompt does not fit the window, whose size may be given.
     Overflow(Option<u32>),
+    /// The history has an image, and the model reads none.
+    NoImages,
     /// A content filter refused the prompt.
     Filtered,
     /// Any other error, by the HTTP code that it had or stands for.
@@ -80,6 +82,9 @@ impl Failure {
             Cause::Quota
         } else if is("content_filter") {
             Cause::Filtered
+        } else if lowercase.starts_with("image input is not supported") {
+            // llama.cpp says this with a 500.
+            Cause::NoImages
         } else if code == 413
             || is("context_length_exceeded")
             || is("exceed_context_size_error")

@@ -163,6 +163,9 @@ impl RemoteModel {
             Cause::BadKey => (FailedPrecondition, format!("refused the key (check {key})")),
             Cause::Quota => (ResourceExhausted, "has no quota or credit left".into()),
             Cause::Overflow(_) => (OutOfRange, "has no room for the last turn".into()),
+            Cause::NoImages => {
+                (FailedPrecondition, "reads no images (set its `images` to false)".into())
+            }
             Cause::Rejected(300..400) => {
                 (FailedPrecondition, format!("answered with a redirect (check {url})"))
             }

@@ -191,3 +191,13 @@ async fn calls_share_one_connection() {
         assert_eq!(mock.connections(), 1);
     }
 }
+
+#[tokio::test]
+async fn an_image_that_llamacpp_cannot_read_names_the_setting_and_is_not_sent_again() {
+    let mock = Mock::start().await;
+    let message = "image input is not supported - hint: you may need to provide the mmproj";
+    mock.reject(500, AT_ONCE, json!({ "error": { "message": message, "type": "server_error" } }));
+    let error = mock.model("llamacpp/m").error().await;
+    assert_eq!((error.status, mock.seen().len()), (Status::FailedPrecondition, 1));
+    assert!(error.message.contains("set its `images` to false"), "{error}");
+}
