@@ -4,7 +4,7 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { MODEL_ARGS } from '../support/index.js';
-import { mockModel, question, serve } from './support.js';
+import { eventually, mockModel, question, serve } from './support.js';
 
 const HELLO = JSON.stringify(question('Hello'));
 const PAGE = 'http://localhost:5173';
@@ -44,6 +44,8 @@ test('a page from another origin is refused, and its own is not', async (t) => {
   }
   assert.equal(model.calls.length, 0);
   assert.equal((await send({ headers: { origin: server.url } })).status, 200);
+  // With no colour codes between its words.
+  await eventually(() => /Z +WARN [\w:]+ pages from the origin 'https:/.test(server.log()));
 });
 
 test('--allow-origin passes the preflight and the request of that origin alone', async (t) => {

@@ -30,7 +30,7 @@ impl LogOptions {
             .with_default(self.log_level.min(LevelFilter::WARN))
             .with_target("forkline", self.log_level)
             .with_target("rmcp", LevelFilter::OFF);
-        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_ansi(false);
         let lines = match self.log_format {
             Format::Text => lines.boxed(),
             Format::Json => lines.json().flatten_event(true).boxed(),

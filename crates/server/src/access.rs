@@ -6,7 +6,7 @@ use std::str::FromStr;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::{Authority, Uri};
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, Method, header};
 use forkline_protocol::{ApiError, Status};
 
 /// The origin of a web page, such as `http://localhost:5173`.
@@ -58,9 +58,14 @@ pub(crate) fn check(
     } else if allowed.iter().any(|Origin(allowed)| allowed.eq_ignore_ascii_case(origin)) {
         Ok(request.headers.get(ORIGIN).cloned())
     } else {
-        refuse(format!(
+        let refusal = format!(
             "pages from the origin '{origin}' may not call this server; see --allow-origin"
-        ))
+        );
+        // A browser hides the answer from the page, so its developer would see no cause anywhere.
+        if is_local && request.method == Method::OPTIONS {
+            tracing::warn!("{refusal}");
+        }
+        refuse(refusal)
     }
 }
 
