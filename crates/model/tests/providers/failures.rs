@@ -198,6 +198,6 @@ async fn an_image_that_llamacpp_cannot_read_names_the_setting_and_is_not_sent_ag
     let message = "image input is not supported - hint: you may need to provide the mmproj";
     mock.reject(500, AT_ONCE, json!({ "error": { "message": message, "type": "server_error" } }));
     let error = mock.model("llamacpp/m").error().await;
-    assert_eq!((error.status, mock.seen().len()), (Status::FailedPrecondition, 1));
+    assert_eq!((&error.status, mock.seen().len()), (&Status::FailedPrecondition, 1));
     assert!(error.message.contains("set its `images` to false"), "{error}");
 }
