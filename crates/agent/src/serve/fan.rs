@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use forkline_protocol::{
     ApiError, Base, FanEntry, FanRequest, MAX_FAN, Origin, Provenance, SessionId, SnapshotId,
-    SnapshotStatus, Status, check_id,
+    SnapshotStatus, Status, check_id, to_json,
 };
 use forkline_store::{Begun, Content, Input, NewFan, NewTurn, Scope, Store, StoreError};
 
@@ -98,8 +98,7 @@ impl Agent {
             if let Some(chosen) = chosen.as_ref().filter(|_| calls_model && entry.reply.is_none()) {
                 chosen.record_in(&mut provenance);
             }
-            let request =
-                serde_json::to_string(&(&common.session_id, &entry)).expect("a request is JSON");
+            let request = to_json(&(&common.session_id, &entry));
             turns.push(NewTurn { id: entry.snapshot_id, base: entry.base, request, provenance });
             let (scope, input) = (scope.clone(), common.input.clone());
             jobs.push(Job { scope, input, chosen, task, could_repeat });

@@ -12,7 +12,7 @@ mod turn;
 
 use bytes::Bytes;
 use forkline_protocol::{
-    AgentInfo, ApiError, Call, Deleted, Endpoint, Lookup, RequestBody, ResponseBody,
+    AgentInfo, ApiError, Call, Deleted, Endpoint, Lookup, RequestBody, ResponseBody, to_json,
 };
 use forkline_store::{Owner, Scope};
 use futures_util::stream::BoxStream;
@@ -37,17 +37,13 @@ pub enum Answer {
 
 impl Answer {
     fn result(result: impl Serialize) -> Self {
-        let json = serde_json::to_vec(&ResponseBody { result }).expect("wire types are JSON");
-        Self::Json(200, json.into())
+        Self::Json(200, to_json(&ResponseBody { result }).into())
     }
 }
 
 impl From<ApiError> for Answer {
     fn from(error: ApiError) -> Self {
-        Self::Json(
-            error.status.http_code(),
-            serde_json::to_vec(&error).expect("an error is JSON").into(),
-        )
+        Self::Json(error.status.http_code(), to_json(&error).into())
     }
 }
 
@@ -65,60 +61,62 @@ impl Agent {
         if !call.endpoint.is_genkit() {
             self.store_for_extensions()?;
         }
-        let store = self.store();
+        let store = || self.store();
         Ok(match call.endpoint {
             Endpoint::Turn => self.turn(scope, call, body).await?,
             Endpoint::Info => {
                 Answer::result(AgentInfo { name: self.name().into(), models: self.0.models.info() })
             }
-            Endpoint::GetSnapshot => snapshot::get(store?, scope, data(body)?).await?,
+            Endpoint::GetSnapshot => snapshot::get(store()?, scope, data(body)?).await?,
             Endpoint::Abort => Answer::result(self.abort(scope, data(body)?, call.early).await?),
             Endpoint::Fan => self.fan(scope, data(body)?).await?,
             Endpoint::Attach => self.attach(scope, data(body)?).await?,
             Endpoint::Replay => self.replay(scope, data(body)?).await?,
-            Endpoint::Pick => Answer::result(store?.pick(scope, data(body)?).await?),
-            Endpoint::History => Answer::result(store?.history(scope, data(body)?).await?),
+            Endpoint::Pick => Answer::result(store()?.pick(scope, data(body)?).await?),
+            Endpoint::History => Answer::result(store()?.history(scope, data(body)?).await?),
             Endpoint::Tree => {
                 let id = required(data::<Lookup>(body)?.session_id, "sessionId")?;
-                Answer::result(store?.tree(scope, &id).await?)
+                Answer::result(store()?.tree(scope, &id).await?)
             }
             Endpoint::Siblings => {
                 let forkline_protocol::SnapshotIds { snapshot_ids } = data(body)?;
-                Answer::result(store?.siblings(scope, snapshot_ids).await?)
+                Answer::result(store()?.siblings(scope, snapshot_ids).await?)
             }
             Endpoint::Compare => {
-                Answer::result(compare::compare(store?, scope, data(body)?).await?)
+                Answer::result(compare::compare(store()?, scope, data(body)?).await?)
             }
             Endpoint::Sessions => {
                 let request = data::<Option<_>>(body)?.unwrap_or_default();
-                Answer::result(store?.sessions(scope, request).await?)
+                Answer::result(store()?.sessions(scope, request).await?)
             }
-            Endpoint::Search => Answer::result(store?.search(scope, data(body)?).await?),
+            Endpoint::Search => Answer::result(store()?.search(scope, data(body)?).await?),
             Endpoint::RenameSession => {
-                Answer::result(store?.rename_session(scope, data(body)?).await?)
+                Answer::result(store()?.rename_session(scope, data(body)?).await?)
             }
             Endpoint::Share => {
                 let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
-                Answer::result(store?.share(scope, &id).await?)
+                Answer::result(store()?.share(scope, &id).await?)
             }
-            Endpoint::Shares => Answer::result(store?.shares(scope).await?),
-            Endpoint::Unshare => Answer::result(store?.unshare(scope, &token(body)?).await?),
+            Endpoint::Shares => Answer::result(store()?.shares(scope).await?),
+            Endpoint::Unshare => Answer::result(store()?.unshare(scope, &token(body)?).await?),
             Endpoint::GetShared => {
-                Answer::result(store?.shared(&scope.agent, &token(body)?).await?)
+                Answer::result(store()?.shared(&scope.agent, &token(body)?).await?)
             }
-            Endpoint::CopyShared => Answer::result(store?.copy_shared(scope, &token(body)?).await?),
+            Endpoint::CopyShared => {
+                Answer::result(store()?.copy_shared(scope, &token(body)?).await?)
+            }
             Endpoint::Import => {
                 let (owner, file) = (scope.owner.clone(), Source::Bytes(body.to_vec().into()));
                 self.handle_import(owner, call.stream, file, ReadLimits::default()).await
             }
-            Endpoint::Export => transfer::export(store?, scope, data(body)?).await?,
+            Endpoint::Export => transfer::export(store()?, scope, data(body)?).await?,
             Endpoint::DeleteBranch => {
                 let id = required(data::<Lookup>(body)?.snapshot_id, "snapshotId")?;
-                self.stop_deleted(scope, store?.delete_branch(scope, &id).await?)
+                self.stop_deleted(scope, store()?.delete_branch(scope, &id).await?)
             }
             Endpoint::DeleteSession => {
                 let id = required(data::<Lookup>(body)?.session_id, "sessionId")?;
-                self.stop_deleted(scope, store?.delete_session(scope, &id).await?)
+                self.stop_deleted(scope, store()?.delete_session(scope, &id).await?)
             }
         })
     }

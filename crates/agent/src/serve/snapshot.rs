@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use bytes::Bytes;
-use forkline_protocol::{ApiError, Lookup, Message, ResponseBody, SharedMessage};
+use forkline_protocol::{ApiError, Lookup, Message, ResponseBody, SharedMessage, to_json};
 use forkline_store::{Scope, Store};
 
 use crate::Answer;
@@ -15,7 +15,7 @@ static PLACEHOLDER: LazyLock<SharedMessage> =
 pub(super) async fn get(store: &Store, scope: &Scope, lookup: Lookup) -> Result<Answer, ApiError> {
     let (mut result, mut pieces) = store.whole_snapshot(scope, &lookup).await?;
     result.state.messages.push(PLACEHOLDER.clone());
-    let json = serde_json::to_string(&ResponseBody { result }).expect("wire types are JSON");
+    let json = to_json(&ResponseBody { result });
     let place = json.find(PLACEHOLDER.json()).expect("a message is written as it is held");
     let json = Bytes::from(json);
     pieces.insert(0, json.slice(..place));
