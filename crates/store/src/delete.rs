@@ -54,13 +54,13 @@ fn remove(
     gone.sort_unstable_by_key(|row| row.order);
     rows.delete_snapshots(&gone)?;
     let snapshot_ids = gone.iter().map(|row| row.id.clone()).collect();
-    if rows.child_nodes(session.key, None)?.is_empty() {
+    let Some(first_words) = opening(rows, session.key)? else {
         rows.delete_session(session.key)?;
         return Ok((Deleted { snapshot_ids, head: None }, gone));
-    }
+    };
     // The title may quote a question that is being deleted.
     if !session.renamed {
-        session.title = opening(rows, session.key)?;
+        session.title = first_words;
     }
     if gone.iter().any(|row| row.key == session.head) {
         session.head = above.map_or_else(|| latest(rows, session.key), Ok)?;

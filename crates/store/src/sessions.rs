@@ -52,17 +52,18 @@ impl Store {
 }
 
 /// The title of a session that nobody has named: the first words on its oldest branch.
-pub(crate) fn opening(rows: &mut dyn Rows, session: Key) -> Result<String> {
+/// `None` if the session has no snapshots.
+pub(crate) fn opening(rows: &mut dyn Rows, session: Key) -> Result<Option<String>> {
     let mut parent = None;
     let order = |node: &NodeRow| node.row.order;
     // An imported system prompt is a root of its own, with no words to show.
     while let Some(node) = rows.child_nodes(session, parent)?.into_iter().min_by_key(order) {
         if let Some(words) = [node.question, node.preview].into_iter().find(|it| !it.is_empty()) {
-            return Ok(words);
+            return Ok(Some(words));
         }
         parent = Some(node.row.key);
     }
-    Ok(String::new())
+    Ok(parent.is_some().then(String::new))
 }
 
 fn parse_cursor(cursor: &str) -> Result<(Time, Key)> {

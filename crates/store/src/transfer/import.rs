@@ -232,7 +232,7 @@ impl Writer<'_> {
             let active = record.updated_at.or(latest).unwrap_or(self.session.created_at);
             self.session.updated_at = self.session.updated_at.max(active);
             if !self.session.renamed {
-                self.session.title = opening(self.rows, self.session.key)?;
+                self.session.title = opening(self.rows, self.session.key)?.unwrap_or_default();
             }
             self.rows.update_session(&self.session)?;
         }
